@@ -97,7 +97,7 @@ INSTALL_NEEDS := packaging/install-needs $(TOOLS) build
 IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --output-sync
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo) env PATH="$$PATH" CI="$$CI" \
 	PYTHONDONTWRITEBYTECODE=1
-PYTEST := CPROF_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini
+PYTEST := CPROF_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest
 
 needs:
 	@$(INSTALL_NEEDS) $(FOR)

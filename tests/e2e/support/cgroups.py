@@ -1,0 +1,38 @@
+"""Control groups that exist for the length of a test."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from support.host import Missing
+from support.processes import wait_until
+
+
+def own_cgroup(version: int) -> Path:
+    """Ours in the unified hierarchy, or in version 1's for the pids controller."""
+    controller = "pids" if version == 1 else ""
+    for mount in Path("/proc/mounts").read_text().splitlines():
+        _, place, kind, options, *_ = mount.split()
+        if kind == "cgroup2" if version == 2 else kind == "cgroup" and controller in options:
+            for line in Path("/proc/self/cgroup").read_text().splitlines():
+                _, controllers, path = line.split(":", 2)
+                if controller in controllers.split(","):
+                    return Path(place + path)
+    raise Missing(f"a cgroup v{version} hierarchy")
+
+
+@contextmanager
+def cgroup(parent: Path) -> Iterator[Path]:
+    """A new child of `parent`. Its processes must have been told to end before leaving."""
+    group = Path(tempfile.mkdtemp(prefix="cprof-test-", dir=parent))
+    try:
+        yield group
+    finally:
+        wait_until(lambda: not (group / "cgroup.procs").read_text(), f"{group} is empty")
+        group.rmdir()
+
+
+def inside(group: Path) -> tuple[str, ...]:
+    """Put before a command, this starts it in the group."""
+    return ("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(group))
