@@ -1,6 +1,7 @@
 """usage: conda_install.py FOLDER PACKAGE. Installs from conda-forge on a host without conda."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -13,3 +14,4 @@ async def main(folder: str, package: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(*sys.argv[1:]))
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down
