@@ -1,0 +1,42 @@
+/* Finding and reading stored windows. It needs only read access, and works beside a recorder. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct window_entry {
+    char *path;
+    int64_t start;
+    int64_t end;
+    uint64_t run;
+    uint32_t sequence;
+    int64_t size; /* of the file */
+    bool named;   /* given by its own path, not found in a folder */
+};
+
+struct reader {
+    GArray *windows; /* of struct window_entry, oldest first; remove those that are not wanted */
+};
+
+/*
+ * Lists the windows of DATA arguments (folders or files, ending in NULL) from their summaries.
+ * With no argument it takes the default folder. It warns of each damaged window, and fails when an
+ * argument cannot be read or no window is left.
+ */
+struct reader *reader_open(const char *const *paths, GError **error);
+void reader_free(struct reader *reader);
+DEFINE_AUTO(reader)
+
+/* Of the windows found in folders, keeps those of the latest run, and says which run that is. */
+void reader_keep_latest_run(struct reader *reader);
+
+/* One window, or NULL after a warning that names it. */
+struct profile *reader_read(const struct window_entry *entry);
+/*
+ * The same for its summary: a profile with the window's span, facts, tallies and processes, and for
+ * each process that ran one sample without a stack, whose weight is all its CPU.
+ */
+struct profile *reader_read_summary(const struct window_entry *entry);
+
+/* All listed windows as one profile. It fails only when none can be read. */
+struct profile *reader_merge(const struct reader *reader, GError **error);
