@@ -58,9 +58,10 @@ struct rule_query {
     uint32_t start;
     uint32_t end;
     struct unwind_rule rule;
+    bool provisional; /* RULE_NO_INFO for a reason that may pass, such as a timeout: ask again */
 };
 
-/* Answers every query, about any mix of files, in one exchange. At worst with RULE_NO_INFO. */
+/* Answers every query, about any mix of files, with one exchange each. At worst with RULE_NO_INFO. */
 void binary_find_rules(struct binary_reader *reader, struct rule_query *queries, size_t count);
 
 struct source_frame {
@@ -82,7 +83,7 @@ struct address_name {
 struct binary_names {
     const char *build_id; /* lower-case hex, or NULL */
     const char *arch;     /* "x86_64", "x86", "arm64", or NULL */
-    const char *problem;  /* why the file could not be read, or NULL */
+    const char *problem;  /* why the file, or only its lines, could not be read, or NULL */
     const struct address_name *names; /* one for each offset asked, in that order */
 };
 

@@ -1,0 +1,131 @@
+/* The question about unwind rules: file offsets go in, and a rule with its range comes for each. */
+#include "binary/elf/debug_file.h"
+#include "binary/handle.h"
+#include "binary/reader/request.h"
+#include "binary/rules/rule_sources.h"
+
+struct rule_answer {
+    uint32_t start;
+    uint32_t end;
+    struct unwind_rule rule;
+};
+
+static Dwarf_CFI *find_debug_frame(struct elf_file *file)
+{
+    return dwarf_getcfi(debug_file_dwarf(debug_file_with(file, "frame"), DWARF_FOR_FRAMES));
+}
+
+static bool rule_from_tables(struct elf_file *file, uint64_t address, struct ranged_rule *found)
+{
+    if (rule_from_cfi(elf_file_eh_frame(file), address, found) || rule_from_go(file, address, found))
+        return true;
+    /* Go's .debug_frame is made from the same table, and says less. */
+    return !file->go_table.value &&
+           rule_from_cfi(LAZY_GET(file->debug_frame, find_debug_frame(file)), address, found);
+}
+
+static struct ranged_rule find_rule(struct elf_file *file, uint64_t address)
+{
+    struct ranged_rule found, other;
+    if (rule_from_tables(file, address, &found))
+        return found;
+    rule_from_code(file, address, &found);
+    for (uint64_t at = address; at > found.range.start; at--)
+        if (rule_from_tables(file, at - 1, &other))
+            found.range.start = at;
+    for (uint64_t at = address + 1; at < found.range.end; at++)
+        if (rule_from_tables(file, at, &other))
+            found.range.end = at;
+    return found;
+}
+
+static struct rule_answer answer_one(struct elf_file *file, uint32_t offset)
+{
+    if (!elf_file_is_native(file))
+        return (struct rule_answer){0, UINT32_MAX};
+    const GElf_Phdr *segment = elf_file_segment_at(file, offset);
+    if (!segment)
+        return (struct rule_answer){offset, offset + 1};
+    uint64_t bias = segment->p_vaddr - segment->p_offset;
+    struct ranged_rule found = find_rule(file, offset + bias);
+    return (struct rule_answer){
+        .start = MAX(found.range.start, segment->p_vaddr) - bias,
+        .end = MIN(MIN(found.range.end, segment->p_vaddr + segment->p_filesz) - bias, UINT32_MAX),
+        .rule = found.rule,
+    };
+}
+
+void rules_answer(struct elf_file *file, const void *question, size_t size, GByteArray *answer)
+{
+    const uint32_t *offsets = question;
+    struct rule_answer last = {0};
+    for (size_t i = 0; i < size / sizeof *offsets; i++) {
+        if (offsets[i] < last.start || offsets[i] >= last.end)
+            last = answer_one(file, offsets[i]);
+        g_byte_array_append(answer, (guint8 *)&last, sizeof last);
+    }
+}
+
+static bool is_valid_place(struct unwind_place place)
+{
+    return place.load <= 1 &&
+           (place.base < REGISTER_COUNT || place.base == BASE_CFA || place.base == BASE_LOST);
+}
+
+static bool is_valid_rule(const struct unwind_rule *rule)
+{
+    if (rule->kind == RULE_NO_INFO || rule->kind == RULE_OUTERMOST)
+        return memcmp(rule, &(struct unwind_rule){.kind = rule->kind}, sizeof *rule) == 0;
+    return (rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL) && rule->cfa.base != BASE_CFA &&
+           is_valid_place(rule->cfa) && is_valid_place(rule->pc) && is_valid_place(rule->fp) &&
+           is_valid_place(rule->extra);
+}
+
+static void ask_about_file(struct binary_reader *reader, struct rule_query **queries, size_t count)
+{
+    g_autofree uint32_t *offsets = g_new(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        offsets[i] = queries[i]->offset;
+    auto_message reply = MESSAGE();
+    enum ask_result result = reader_ask(reader, queries[0]->binary, REQUEST_RULES, offsets,
+                                        count * sizeof *offsets, &reply, NULL);
+    bool answered = result == ASK_ANSWERED && reply.size == count * sizeof(struct rule_answer);
+
+    for (size_t i = 0; i < count; i++) {
+        struct rule_answer answer = {0, UINT32_MAX};
+        if (answered)
+            answer = ((struct rule_answer *)reply.body)[i];
+        if (result == ASK_LATER || offsets[i] < answer.start || offsets[i] >= answer.end ||
+            !is_valid_rule(&answer.rule))
+            answer = (struct rule_answer){offsets[i], offsets[i] + 1};
+        queries[i]->start = answer.start;
+        queries[i]->end = answer.end;
+        queries[i]->rule = answer.rule;
+        queries[i]->provisional = result == ASK_LATER;
+    }
+}
+
+static int by_file_and_offset(const void *left, const void *right)
+{
+    const struct rule_query *a = *(struct rule_query *const *)left;
+    const struct rule_query *b = *(struct rule_query *const *)right;
+    if (a->binary != b->binary)
+        return a->binary->id < b->binary->id ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+void binary_find_rules(struct binary_reader *reader, struct rule_query *queries, size_t count)
+{
+    if (count == 0)
+        return;
+    g_autofree struct rule_query **sorted = g_new(struct rule_query *, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &queries[i];
+    qsort(sorted, count, sizeof(struct rule_query *), by_file_and_offset);
+    for (size_t first = 0, next = 1; first < count; next++) {
+        if (next == count || sorted[next]->binary != sorted[first]->binary) {
+            ask_about_file(reader, sorted + first, next - first);
+            first = next;
+        }
+    }
+}
