@@ -8,7 +8,7 @@ enum place {
     ANYWHERE,
     IN_PLT,
     IN_INIT, /* .init or .fini */
-    AT_ENTRY,
+    FROM_ENTRY,
 };
 
 /* Where `bytes` match, `rule` holds from `from` to `to`, counted from the start of the match. */
@@ -34,7 +34,7 @@ static const struct pattern patterns[] = {
     {IN_PLT, "f07bbfa9", 4, 20, RULE_AT_DEPTH(16)},
     {ANYWHERE, "c0035fd6", 0, 4, RULE_AT_DEPTH(0)}, /* ret */
     {ANYWHERE, "681180d2010000d4", -4, 8, SIGNAL_FRAME(560, 568, 544, 552)},
-    {AT_ENTRY, "1d0080d21e0080d2", 0, 28, OUTERMOST},
+    {FROM_ENTRY, "1d0080d21e0080d2", 0, 28, OUTERMOST},
 #else
     /* ret, unless that byte ends `call *(%rbx,%rax,8)` */
     {ANYWHERE, "c3", 0, 1, RULE_AT_DEPTH(0)},
@@ -73,8 +73,8 @@ static const struct pattern patterns[] = {
     /* A new thread in musl's __clone */
     {ANYWHERE, "31ed5f41ffd1", 0, 6, OUTERMOST},
     /* musl's _start and _dlstart, and the _start and _dl_start_user of glibc's ld.so */
-    {AT_ENTRY, "4831ed4889e7488d35........4883e4f0e8", 0, 22, OUTERMOST},
-    {AT_ENTRY, "4889e7e8........4989c4", 0, 80, OUTERMOST},
+    {FROM_ENTRY, "4831ed4889e7488d35........4883e4f0e8", 0, 22, OUTERMOST},
+    {FROM_ENTRY, "4889e7e8........4989c4", 0, 80, OUTERMOST},
     /* rt_sigreturn */
     {ANYWHERE, "48c7c00f0000000f05", -1, 9, SIGNAL_FRAME(160, 168, 120, 128)},
     {ANYWHERE, "b80f0000000f05", -1, 7, SIGNAL_FRAME(160, 168, 120, 128)},
@@ -95,7 +95,7 @@ static void apply(const struct elf_file *file, const struct pattern *pattern, st
 {
     int64_t size = (int64_t)(block.end - block.start);
     for (int64_t at = 1 - pattern->to; at + pattern->from < size; at++) {
-        if (pattern->place == AT_ENTRY && block.start + at != file->header.e_entry)
+        if (pattern->place == FROM_ENTRY && block.start + at != file->header.e_entry)
             continue;
         const uint8_t *code = elf_file_bytes(file, block.start + at, strlen(pattern->bytes) / 2);
         if (!code || !matches(pattern->bytes, code))
@@ -132,7 +132,7 @@ void rule_from_code(struct elf_file *file, uint64_t address, struct ranged_rule 
 
     const struct pattern *owners[BLOCK_SIZE] = {0};
     for (const struct pattern *row = patterns; row < patterns + G_N_ELEMENTS(patterns); row++)
-        if (row->place == place || row->place == ANYWHERE || row->place == AT_ENTRY)
+        if (row->place == place || row->place == ANYWHERE || row->place == FROM_ENTRY)
             apply(file, row, block, owners);
 
     const struct pattern *owner = owners[address - block.start];
