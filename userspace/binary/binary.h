@@ -61,7 +61,8 @@ struct rule_query {
     bool provisional; /* RULE_NO_INFO for a reason that may pass, such as a timeout: ask again */
 };
 
-/* Answers every query, about any mix of files, with one exchange each. At worst with RULE_NO_INFO. */
+/* Answers every query, about any mix of files, with one exchange each. At worst with RULE_NO_INFO.
+ */
 void binary_find_rules(struct binary_reader *reader, struct rule_query *queries, size_t count);
 
 struct source_frame {

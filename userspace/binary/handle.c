@@ -46,6 +46,7 @@ char *binary_identity(const struct binary *binary)
     /* Unlike stat, this gives the mount and the inode from the kernel's own memory. */
     g_autofree char *path = g_strdup_printf("/proc/self/fdinfo/%d", binary->fd);
     g_autofree char *info = NULL;
-    const char *inode = g_file_get_contents(path, &info, NULL, NULL) ? strstr(info, "mnt_id") : NULL;
+    const char *inode =
+        g_file_get_contents(path, &info, NULL, NULL) ? strstr(info, "mnt_id") : NULL;
     return g_strconcat(binary->path, "\n", inode, NULL);
 }

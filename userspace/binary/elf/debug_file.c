@@ -177,7 +177,7 @@ static bool is_needed(const char *ending, enum dwarf_use use)
 {
     if (use == DWARF_FOR_FRAMES)
         return strcmp(ending, "frame") == 0;
-    static const char *const unused[] = {"frame",   "loc",      "loclists", "macro",   "macinfo",
+    static const char *const unused[] = {"frame",   "loc",      "loclists", "macro", "macinfo",
                                          "aranges", "pubnames", "pubtypes", NULL};
     return !g_strv_contains(unused, ending);
 }

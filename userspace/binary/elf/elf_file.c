@@ -91,7 +91,7 @@ uint64_t elf_file_base(const struct elf_file *file)
 const GElf_Phdr *elf_file_segment_at(const struct elf_file *file, uint64_t offset)
 {
     const GElf_Phdr *found = NULL;
-    ARRAY_FOREACH(GElf_Phdr, segment, file->segments)
+    ARRAY_FOREACH (GElf_Phdr, segment, file->segments)
         if (offset - segment->p_offset < segment->p_filesz && (!found || segment->p_flags & PF_X))
             found = segment;
     return found;
@@ -99,7 +99,7 @@ const GElf_Phdr *elf_file_segment_at(const struct elf_file *file, uint64_t offse
 
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size)
 {
-    ARRAY_FOREACH(GElf_Phdr, segment, file->segments) {
+    ARRAY_FOREACH (GElf_Phdr, segment, file->segments) {
         uint64_t inside = address - segment->p_vaddr;
         if (inside < segment->p_filesz && size <= segment->p_filesz - inside)
             return file->bytes + segment->p_offset + inside;

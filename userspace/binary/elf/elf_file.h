@@ -95,7 +95,8 @@ bool section_is_plt(const struct section *section);
 
 static inline struct range section_range(const struct section *section)
 {
-    return (struct range){section->header.sh_addr, section->header.sh_addr + section->header.sh_size};
+    return (struct range){section->header.sh_addr,
+                          section->header.sh_addr + section->header.sh_size};
 }
 
 /* The dynamic relocation of the word at `address`, and its symbol's name or NULL. */

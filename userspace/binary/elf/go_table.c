@@ -171,7 +171,8 @@ static bool value_at(const struct go_function *function, unsigned field, uint64_
 {
     const struct go_table *table = function->table;
     uint32_t offset = field_of(function, field);
-    const uint8_t *at = elf_file_bytes(table->file, table->address + table->header.values + offset, 1);
+    const uint8_t *at =
+        elf_file_bytes(table->file, table->address + table->header.values + offset, 1);
     const uint8_t *end = table->file->bytes + table->file->size;
     uint32_t sum = -1;
     range->end = function->range.start;
@@ -196,7 +197,26 @@ bool go_stack_depth(const struct go_function *function, uint64_t address, int32_
     return value_at(function, FIELD_STACK_DEPTHS, address, depth, range);
 }
 
-void go_source_frames(const struct go_function *function, uint64_t address,
-                      void (*add)(const struct source_frame *frame, void *context), void *context)
+bool go_source_position(const struct go_function *function, uint64_t address,
+                        struct source_frame *frame)
 {
+    const struct go_table *table = function->table;
+    int32_t inlined, file, line;
+    struct range range;
+    if (field_of(function, FIELD_VALUE_TABLE_COUNT) > VALUE_TABLE_INLINING &&
+        value_at(function, flags_field(table) + 1 + VALUE_TABLE_INLINING, address, &inlined,
+                 &range))
+        return false;
+    if (!value_at(function, FIELD_FILES, address, &file, &range) ||
+        !value_at(function, FIELD_LINES, address, &line, &range))
+        return false;
+    uint64_t row = (uint64_t)field_of(function, FIELD_UNIT) + file;
+    uint32_t name = word_at(table, table->address + table->header.units + row * sizeof name);
+    *frame = (struct source_frame){
+        .file = string_at(table, table->address + table->header.files + name),
+        .line = line,
+        .function_line =
+            table->header.magic == MAGIC_1_20 ? field_of(function, FIELD_FIRST_LINE) : 0,
+    };
+    return true;
 }

@@ -21,6 +21,6 @@ bool go_find_function(struct elf_file *file, uint64_t address, struct go_functio
 /* How far the stack pointer is below where it was on entry, and over which range. */
 bool go_stack_depth(const struct go_function *function, uint64_t address, int32_t *depth,
                     struct range *range);
-/* Calls `add` for each frame at `address`, from the innermost to the function itself. */
-void go_source_frames(const struct go_function *function, uint64_t address,
-                      void (*add)(const struct source_frame *frame, void *context), void *context);
+/* Fails in inlined code, where the table's position would be another function's. */
+bool go_source_position(const struct go_function *function, uint64_t address,
+                        struct source_frame *frame);

@@ -35,13 +35,15 @@ static struct name_row add_site(struct writer *writer, struct site *site, uint64
     GArray *frames = site_frames(site);
     g_array_set_size(frames, CLAMP(frames->len, 1, MAX_FRAMES_AT_ADDRESS));
     g_array_index(frames, struct source_frame, 0).function = site->name;
-    ARRAY_FOREACH(struct source_frame, frame, frames) {
+    ARRAY_FOREACH (struct source_frame, frame, frames) {
         struct frame_row row = {add_text(writer, frame->function), add_text(writer, frame->file),
                                 frame->line, frame->function_line};
         g_array_append_val(writer->frames, row);
     }
-    struct range function = site->function.end ? site->function : (struct range){site->address, site->address};
-    struct name_row row = {site->address - base, function.start - base, function.end - function.start, frames->len};
+    struct range function =
+        site->function.end ? site->function : (struct range){site->address, site->address};
+    struct name_row row = {site->address - base, function.start - base,
+                           function.end - function.start, frames->len};
     g_clear_pointer(&site->frames, g_array_unref);
     return row;
 }
@@ -76,11 +78,6 @@ static void write_answer(struct sites *sites, const uint32_t *offsets, const str
     g_byte_array_append(answer, (guint8 *)text->str, text->len);
 }
 
-static void add_outer_frame(const struct source_frame *frame, void *site)
-{
-    g_array_prepend_vals(site_frames(site), frame, 1);
-}
-
 /* Go's table has the names that its tracebacks show. Its symbols have suffixes such as ".abi0". */
 static void name_go_functions(struct sites *sites, struct elf_file *file, bool with_lines)
 {
@@ -90,8 +87,9 @@ static void name_go_functions(struct sites *sites, struct elf_file *file, bool w
             continue;
         site->name = function.name;
         site->function = function.range;
-        if (with_lines && !site->frames)
-            go_source_frames(&function, site->address, add_outer_frame, site);
+        struct source_frame frame;
+        if (with_lines && !site->frames && go_source_position(&function, site->address, &frame))
+            g_array_append_val(site_frames(site), frame);
     }
 }
 
@@ -113,7 +111,8 @@ static void answer_names(struct elf_file *file, const uint32_t *offsets, size_t 
     name_go_functions(&sites, file, with_lines);
     sites_name_plt_stubs(&sites, file);
     sites_name_from_symbols(&sites, file);
-    write_answer(&sites, offsets, file, file->go_table.value || debug_file_with(file, "info"), answer);
+    write_answer(&sites, offsets, file, file->go_table.value || debug_file_with(file, "info"),
+                 answer);
 }
 
 void names_answer(struct elf_file *file, const void *question, size_t size, GByteArray *answer)

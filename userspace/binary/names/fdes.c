@@ -79,7 +79,7 @@ static void scan(struct sites *sites, const struct elf_file *file, struct range 
          at < frames.end && elf_file_read(file, at, &length, sizeof length);
          at += sizeof length + length) {
         struct range function = length ? range_of(file, at) : (struct range){0};
-        SITES_IN(site, sites, function)
+        for (SITES_IN(site, sites, function))
             bound(site, function);
     }
 }

@@ -1,4 +1,5 @@
-/* Files, lines and inlined calls from DWARF. Of a unit without sites only the first entry is read. */
+/* Files, lines and inlined calls from DWARF. Of a unit without sites only the first entry is read.
+ */
 #include <dwarf.h>
 
 #include "binary/elf/debug_file.h"
@@ -9,7 +10,7 @@
 
 struct unit {
     struct sites *sites;
-    Dwarf_Die root;    /* of a split unit, the skeleton */
+    Dwarf_Die root; /* of a split unit, the skeleton */
     const char *folder;
 };
 
@@ -32,7 +33,8 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word oth
 {
     Dwarf_Attribute attribute;
     Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0 ? value : otherwise;
+    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0 ? value
+                                                                                     : otherwise;
 }
 
 static const char *full_path(const struct unit *unit, const char *path)
@@ -48,8 +50,8 @@ static const char *full_path(const struct unit *unit, const char *path)
 
 static const char *function_name(const struct unit *unit, Dwarf_Die *die)
 {
-    const char *symbol = text_attribute(die, DW_AT_linkage_name)
-                             ?: text_attribute(die, DW_AT_MIPS_linkage_name);
+    const char *symbol =
+        text_attribute(die, DW_AT_linkage_name) ?: text_attribute(die, DW_AT_MIPS_linkage_name);
     const char *name = text_attribute(die, DW_AT_name);
     /* In C, a linkage name is only an assembler's alias. */
     if (symbol && (!name || g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R")))
@@ -86,7 +88,7 @@ static bool add_frames(struct unit *unit, Dwarf_Die *die, bool is_inlined)
     struct range range;
     Dwarf_Addr base;
     for (ptrdiff_t cursor = 0; next_range(die, &cursor, &base, &range); has_code = true) {
-        SITES_IN(site, unit->sites, range) {
+        for (SITES_IN(site, unit->sites, range)) {
             add_frame(unit, site, die, is_inlined);
             was_sampled = true;
         }
@@ -127,7 +129,7 @@ static void read_unit(struct unit *unit, Dwarf_CU *handle, uint8_t type)
     struct range range;
     Dwarf_Addr base;
     for (ptrdiff_t cursor = 0; next_range(&unit->root, &cursor, &base, &range);) {
-        SITES_IN(site, unit->sites, range) {
+        for (SITES_IN(site, unit->sites, range)) {
             if (!walked) {
                 Dwarf_Die split = {0};
                 if (type == DW_UT_skeleton)

@@ -54,12 +54,14 @@ static const char *name_by_address(struct owned_names *owned, const struct binar
     return g_string_chunk_insert_const(owned->strings, name);
 }
 
-static struct owned_names *unnamed(const struct binary *binary, const uint32_t *offsets, size_t count)
+static struct owned_names *unnamed(const struct binary *binary, const uint32_t *offsets,
+                                   size_t count)
 {
     struct owned_names *owned = names_new(count, count);
     for (size_t i = 0; i < count; i++) {
         owned->frames[i].function = name_by_address(owned, binary, offsets[i]);
-        owned->names[i] = (struct address_name){offsets[i], offsets[i], .frame_count = 1, .frames = &owned->frames[i]};
+        owned->names[i] = (struct address_name){offsets[i], offsets[i], .frame_count = 1,
+                                                .frames = &owned->frames[i]};
     }
     return owned;
 }
@@ -110,7 +112,8 @@ static const char *arch_of(uint32_t machine)
     }
 }
 
-static struct owned_names *read_answer(const struct parts *parts, const struct binary *binary, size_t count)
+static struct owned_names *read_answer(const struct parts *parts, const struct binary *binary,
+                                       size_t count)
 {
     struct owned_names *owned = names_new(count, parts->header->frame_count);
     const char *build_id = text_at(parts, parts->header->build_id);
@@ -132,7 +135,8 @@ static struct owned_names *read_answer(const struct parts *parts, const struct b
         for (size_t end = next + row->frame_count; next < end; next++) {
             const struct frame_row *frame = &parts->frames[next];
             owned->frames[next] = (struct source_frame){
-                .function = text_at(parts, frame->function) ?: name_by_address(owned, binary, row->symbol_address),
+                .function = text_at(parts, frame->function)
+                                ?: name_by_address(owned, binary, row->symbol_address),
                 .file = text_at(parts, frame->file),
                 .line = frame->line,
                 .function_line = frame->function_line,
@@ -142,11 +146,13 @@ static struct owned_names *read_answer(const struct parts *parts, const struct b
     return owned;
 }
 
-static struct owned_names *ask(struct binary_reader *reader, struct binary *binary, enum request_kind kind,
-                               const uint32_t *offsets, size_t count, GError **error)
+static struct owned_names *ask(struct binary_reader *reader, struct binary *binary,
+                               enum request_kind kind, const uint32_t *offsets, size_t count,
+                               GError **error)
 {
     auto_message reply = MESSAGE();
-    if (reader_ask(reader, binary, kind, offsets, count * sizeof *offsets, &reply, error) != ASK_ANSWERED)
+    if (reader_ask(reader, binary, kind, offsets, count * sizeof *offsets, &reply, error) !=
+        ASK_ANSWERED)
         return NULL;
     struct parts parts;
     if (!split_answer(&reply, count, &parts)) {
@@ -162,8 +168,8 @@ struct binary_names *binary_find_names(struct binary_reader *reader, struct bina
                                        const uint32_t *offsets, size_t count)
 {
     g_autoptr(GError) error = NULL;
-    struct owned_names *owned =
-        ask(reader, binary, REQUEST_NAMES, offsets, count, &error) ?: unnamed(binary, offsets, count);
+    struct owned_names *owned = ask(reader, binary, REQUEST_NAMES, offsets, count, &error)
+                                    ?: unnamed(binary, offsets, count);
 
     /* A question of its own, so that DWARF that is huge or damaged does not cost the names. */
     if (owned->has_lines && reader_wants_lines(reader)) {

@@ -4,7 +4,8 @@
 #define ENTRY_SIZE 16
 
 #if defined(__aarch64__)
-static struct range entry_at(const struct elf_file *file, const struct section *plt, uint64_t address)
+static struct range entry_at(const struct elf_file *file, const struct section *plt,
+                             uint64_t address)
 {
     uint64_t start = address - (address - plt->header.sh_addr) % ENTRY_SIZE;
     return (struct range){start, start + ENTRY_SIZE};
@@ -21,7 +22,8 @@ static uint64_t slot_of(const struct elf_file *file, struct range entry)
     return (entry.start & ~UINT64_C(0xfff)) + pages * 4096 + (code[1] >> 10 & 0xfff) * 8;
 }
 #else
-static struct range entry_at(const struct elf_file *file, const struct section *plt, uint64_t address)
+static struct range entry_at(const struct elf_file *file, const struct section *plt,
+                             uint64_t address)
 {
     /* Stubs that are never bound lazily can be a jump and two bytes of padding. */
     const uint8_t *first = elf_file_bytes(file, plt->header.sh_addr, 8);
@@ -58,7 +60,7 @@ void sites_name_plt_stubs(struct sites *sites, struct elf_file *file)
     for (struct section plt = {0}; elf_file_is_native(file) && elf_file_next_section(file, &plt);) {
         if (!section_is_plt(&plt))
             continue;
-        SITES_IN(site, sites, section_range(&plt)) {
+        for (SITES_IN(site, sites, section_range(&plt))) {
             site->function = entry_at(file, &plt, site->address);
             uint64_t slot = slot_of(file, site->function);
             GElf_Rela relocation;
@@ -68,7 +70,8 @@ void sites_name_plt_stubs(struct sites *sites, struct elf_file *file)
             if (symbol)
                 name_stub(sites, site, readable_name(symbol, sites->strings));
             else
-                g_array_append_vals(resolvers, &(struct site){relocation.r_addend, site - sites->all}, 1);
+                g_array_append_vals(resolvers,
+                                    &(struct site){relocation.r_addend, site - sites->all}, 1);
         }
     }
     if (resolvers->len == 0)

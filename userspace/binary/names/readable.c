@@ -38,7 +38,8 @@ static bool demangle(const char *symbol, GString *text)
 static void cut_clone_suffix(char *symbol)
 {
     static const char *const suffixes[] = {
-        "cold", "constprop", "isra", "llvm", "localalias", "lto_priv", "part", "specialized", "__uniq",
+        "cold",     "constprop", "isra",        "llvm",   "localalias",
+        "lto_priv", "part",      "specialized", "__uniq",
     };
     for (char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
         size_t length = strcspn(dot + 1, ".");

@@ -27,9 +27,11 @@ size_t sites_from(const struct sites *sites, uint64_t address);
 /* The frames of a site, made if need be. */
 GArray *site_frames(struct site *site);
 
+/* The clauses of a `for` over the sites in a range. */
 #define SITES_IN(site, sites, range)                                                               \
-    for (struct site *site = (sites)->all + sites_from(sites, (range).start);                      \
-         site < (sites)->all + (sites)->count && site->address < (range).end; site++)
+    struct site *site = (sites)->all + sites_from(sites, (range).start);                           \
+    site < (sites)->all + (sites)->count && site->address < (range).end;                           \
+    site++
 
 /* These leave alone the sites that have a name. */
 void sites_name_plt_stubs(struct sites *sites, struct elf_file *file);

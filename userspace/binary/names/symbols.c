@@ -89,8 +89,8 @@ static bool scan(const struct sites *sites, struct candidates *candidates,
             .is_from_full_table = is_full,
         };
         size_t at = sites_from(sites, entry.st_value);
-        if (at < sites->count && (!candidates[at].nearest.elf ||
-                                  entry.st_value >= candidates[at].nearest.range.start))
+        if (at < sites->count &&
+            (!candidates[at].nearest.elf || entry.st_value >= candidates[at].nearest.range.start))
             offer(&candidates[at].nearest, &symbol);
         for (; at < sites->count && sites->all[at].address < symbol.range.end; at++)
             offer(&candidates[at].covering, &symbol);

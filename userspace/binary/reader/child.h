@@ -13,7 +13,7 @@ struct child {
     int socket; /* -1 while none runs */
     pid_t parser;
     pid_t opener;
-    GArray *dying;      /* killed processes, which a hung file system can hold for ever */
+    GArray *dying;    /* killed processes, which a hung file system can hold for ever */
     int64_t past_cpu; /* nanoseconds */
 };
 

@@ -60,8 +60,9 @@ static void keep(struct parser *parser, uint64_t id, struct elf_file *file)
 
 static bool send_problem(const struct parser *parser, const GError *error, uint64_t value)
 {
-    return wire_send(&parser->wire, &MESSAGE(.kind = REPLY_PROBLEM, .value = value,
-                                             .body = error->message, .size = strlen(error->message)));
+    return wire_send(&parser->wire,
+                     &MESSAGE(.kind = REPLY_PROBLEM, .value = value, .body = error->message,
+                              .size = strlen(error->message)));
 }
 
 static bool answer(struct parser *parser, struct message *request)

@@ -70,7 +70,8 @@ static struct wire wire_of(const struct binary_reader *reader)
 void binary_reader_forget(struct binary_reader *reader, struct binary *binary)
 {
     struct wire wire = wire_of(reader);
-    if (wire.socket >= 0 && !wire_send(&wire, &MESSAGE(.kind = REQUEST_FORGET, .value = binary->id)))
+    if (wire.socket >= 0 &&
+        !wire_send(&wire, &MESSAGE(.kind = REQUEST_FORGET, .value = binary->id)))
         child_kill(&reader->child);
 }
 
@@ -133,7 +134,8 @@ enum ask_result reader_ask(struct binary_reader *reader, struct binary *binary,
     g_byte_array_append(body, question, size);
     g_byte_array_append(body, (guint8 *)binary->path, strlen(binary->path) + 1);
     g_byte_array_append(body, (guint8 *)&trailer, sizeof trailer);
-    struct message request = {kind, binary->id, {binary->fd, binary->root_fd}, body->data, body->len};
+    struct message request = {
+        kind, binary->id, {binary->fd, binary->root_fd}, body->data, body->len};
 
     /* A parser can die through no fault of this file, so only a fresh one's death convicts it. */
     for (int deaths = 0; !(g_atomic_int_get(&binary->fatal_kinds) & 1u << kind);) {

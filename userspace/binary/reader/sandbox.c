@@ -88,8 +88,10 @@ static bool filter_system_calls(void)
     struct scmp_arg_cmp not_executable = SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0);
     struct scmp_arg_cmp on_descriptor = SCMP_A3(SCMP_CMP_EQ, AT_EMPTY_PATH);
     struct scmp_arg_cmp only_asks = SCMP_A1(SCMP_CMP_EQ, F_GETFD);
-    failure = failure ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 1, not_executable);
-    failure = failure ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(newfstatat), 1, on_descriptor);
+    failure =
+        failure ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 1, not_executable);
+    failure =
+        failure ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(newfstatat), 1, on_descriptor);
     failure = failure ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1, only_asks);
     failure = failure ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(openat), 0);
     failure = failure ?: seccomp_load(filter);

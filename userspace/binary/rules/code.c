@@ -20,12 +20,20 @@ struct pattern {
     struct unwind_rule rule;
 };
 
-#define OUTERMOST {.kind = RULE_OUTERMOST}
-#define NO_INFO {.kind = RULE_NO_INFO}
+#define OUTERMOST                                                                                  \
+    {                                                                                              \
+        .kind = RULE_OUTERMOST                                                                     \
+    }
+#define NO_INFO                                                                                    \
+    {                                                                                              \
+        .kind = RULE_NO_INFO                                                                       \
+    }
 /* The arguments are offsets from the stack pointer into the kernel's signal frame. */
 #define SIGNAL_FRAME(sp, pc, fp, extra)                                                            \
-    {PLACE_SAVED(REGISTER_SP, sp), PLACE_SAVED(REGISTER_SP, pc), PLACE_SAVED(REGISTER_SP, fp),     \
-     PLACE_SAVED(REGISTER_SP, extra), RULE_SIGNAL}
+    {                                                                                              \
+        PLACE_SAVED(REGISTER_SP, sp), PLACE_SAVED(REGISTER_SP, pc), PLACE_SAVED(REGISTER_SP, fp),  \
+            PLACE_SAVED(REGISTER_SP, extra), RULE_SIGNAL                                           \
+    }
 
 /* Later rows win. A handler's caller is asked for at the byte before the trampoline. */
 static const struct pattern patterns[] = {
@@ -84,7 +92,8 @@ static const struct pattern patterns[] = {
 static bool matches(const char *hex, const uint8_t *code)
 {
     for (; *hex; hex += 2, code++)
-        if (*hex != '.' && *code != g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]))
+        if (*hex != '.' &&
+            *code != g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]))
             return false;
     return true;
 }

@@ -85,7 +85,8 @@ static bool combine(struct machine *machine, uint8_t atom)
         return false;
     if (atom != DW_OP_plus && atom != DW_OP_minus)
         return left->base == BASE_NONE && fold(atom, &left->offset, right.offset);
-    *(left->load ? &left->addend : &left->offset) += atom == DW_OP_plus ? right.offset : -right.offset;
+    *(left->load ? &left->addend : &left->offset) +=
+        atom == DW_OP_plus ? right.offset : -right.offset;
     return true;
 }
 

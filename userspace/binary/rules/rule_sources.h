@@ -14,16 +14,26 @@ bool rule_from_go(struct elf_file *file, uint64_t address, struct ranged_rule *f
 /* For code that no table describes, at worst RULE_NO_INFO. The range may reach into other code. */
 void rule_from_code(struct elf_file *file, uint64_t address, struct ranged_rule *found);
 
-#define PLACE_IN(reg, add) {.base = (reg), .offset = (add)}
-#define PLACE_SAVED(reg, add) {.base = (reg), .offset = (add), .load = 1}
+#define PLACE_IN(reg, add)                                                                         \
+    {                                                                                              \
+        .base = (reg), .offset = (add)                                                             \
+    }
+#define PLACE_SAVED(reg, add)                                                                      \
+    {                                                                                              \
+        .base = (reg), .offset = (add), .load = 1                                                  \
+    }
 
 #if defined(__aarch64__)
 #define RULE_AT_DEPTH(depth)                                                                       \
-    {PLACE_IN(REGISTER_SP, depth), PLACE_IN(REGISTER_EXTRA, 0), PLACE_IN(REGISTER_FP, 0),          \
-     PLACE_IN(REGISTER_EXTRA, 0), RULE_CALL}
+    {                                                                                              \
+        PLACE_IN(REGISTER_SP, depth), PLACE_IN(REGISTER_EXTRA, 0), PLACE_IN(REGISTER_FP, 0),       \
+            PLACE_IN(REGISTER_EXTRA, 0), RULE_CALL                                                 \
+    }
 #else
 /* A function that has moved the stack pointer by `depth`, and changed no other register. */
 #define RULE_AT_DEPTH(depth)                                                                       \
-    {PLACE_IN(REGISTER_SP, (depth) + 8), PLACE_SAVED(BASE_CFA, -8), PLACE_IN(REGISTER_FP, 0),      \
-     PLACE_IN(REGISTER_EXTRA, 0), RULE_CALL}
+    {                                                                                              \
+        PLACE_IN(REGISTER_SP, (depth) + 8), PLACE_SAVED(BASE_CFA, -8), PLACE_IN(REGISTER_FP, 0),   \
+            PLACE_IN(REGISTER_EXTRA, 0), RULE_CALL                                                 \
+    }
 #endif
