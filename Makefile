@@ -119,9 +119,10 @@ test-unit:
 	@$(INSTALL_NEEDS) test
 	@$(MAKE) $(IN_PARALLEL) unit-results
 
+# Some unit tests also write example files for the end-to-end tests.
 test-e2e:
 	@$(INSTALL_NEEDS) test
-	@$(MAKE) $(IN_PARALLEL) all
+	@$(MAKE) $(IN_PARALLEL) all $(UNIT_TESTS)
 	@$(AS_ROOT) $(PYTEST) tests/e2e $(ARGS)
 
 test-vm:

@@ -26,8 +26,8 @@ def running(*command: object, **options: Any) -> Iterator["subprocess.Popen[str]
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def wait_until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE
+def wait_until(condition: Callable[[], object], what: str, patience: float = PATIENCE) -> None:
+    deadline = time.monotonic() + patience
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting until {what}")
@@ -42,7 +42,8 @@ def cpu_seconds(pid: int) -> float:
 def wait_for_cpu(pid: int, seconds: float) -> None:
     """Waits until the process has used that much more CPU, however busy the host is."""
     goal = cpu_seconds(pid) + seconds
-    wait_until(lambda: cpu_seconds(pid) >= goal, f"process {pid} has run for {seconds} s")
+    what = f"process {pid} has run for {seconds} s"
+    wait_until(lambda: cpu_seconds(pid) >= goal, what, PATIENCE + 20 * seconds)
 
 
 def children(pid: int) -> list[int]:
