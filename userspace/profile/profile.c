@@ -7,6 +7,7 @@ struct profile *profile_new(void)
 #define X(name, type, key_size) table_init(&profile->name, sizeof(struct type), key_size);
     PROFILE_TABLES(X)
 #undef X
+    table_init(&profile->pairs, sizeof(struct marker_pair), KEY_BEFORE(marker_pair, marker));
     return profile;
 }
 
@@ -16,6 +17,7 @@ void profile_free(struct profile *profile)
 #define X(name, type, key_size) table_clear(&profile->name);
     PROFILE_TABLES(X)
 #undef X
+    table_clear(&profile->pairs);
     g_free(profile);
 }
 
@@ -57,6 +59,27 @@ const char *profile_get_tag(const struct profile *profile, uint32_t tags, const 
             return profile_text(profile, tag->value);
     }
     return NULL;
+}
+
+char *profile_describe_tags(const struct profile *profile, uint32_t tags)
+{
+    GString *text = g_string_new(NULL);
+    for (const struct tag *tag = NULL; tags != NONE; tags = tag->rest) {
+        tag = &profile_tags(profile)[tags];
+        g_string_prepend(text, profile_text(profile, tag->value));
+        g_string_prepend_c(text, '=');
+        g_string_prepend(text, profile_text(profile, tag->key));
+        g_string_prepend(text, tag->rest != NONE ? ", " : "");
+    }
+    return g_string_free(text, FALSE);
+}
+
+uint32_t profile_count_fields(const struct profile *profile, uint32_t marker_type)
+{
+    uint32_t count = 0;
+    for (uint32_t field = profile_marker_types(profile)[marker_type].fields; field != NONE; count++)
+        field = profile_fields(profile)[field].previous;
+    return count;
 }
 
 void profile_add_tally(struct profile *profile, enum tally_kind kind, const char *name,

@@ -42,13 +42,22 @@
 struct profile {
     int64_t start; /* Unix nanoseconds */
     int64_t end;
-    int64_t period; /* the nanoseconds of CPU that count as one sample */
-    uint64_t run;   /* random, and the same in all windows of one recording */
+    int64_t period;    /* the nanoseconds of CPU that count as one sample */
+    uint64_t run;      /* random, and the same in all windows of one recording */
     uint32_t sequence; /* of this window in its run, from 0 */
     struct strings strings;
 #define X(name, type, key_size) struct table name;
     PROFILE_TABLES(X)
 #undef X
+    /* Kept by merging, never stored: where each pair is among the first `markers_paired`. */
+    struct table pairs;
+    uint32_t markers_paired;
+};
+
+struct marker_pair {
+    uint64_t pair;
+    /* key ends */
+    uint32_t marker;
 };
 
 struct profile *profile_new(void);
@@ -88,6 +97,10 @@ uint32_t profile_named_frame(struct profile *profile, enum function_kind kind, c
 uint32_t profile_set_tag(struct profile *profile, uint32_t tags, uint32_t key, uint32_t value);
 /* The value of a key in a set, or NULL. */
 const char *profile_get_tag(const struct profile *profile, uint32_t tags, const char *key);
+/* "key=value, key=value" */
+char *profile_describe_tags(const struct profile *profile, uint32_t tags);
+
+uint32_t profile_count_fields(const struct profile *profile, uint32_t marker_type);
 
 void profile_add_tally(struct profile *profile, enum tally_kind kind, const char *name,
                        int64_t value);

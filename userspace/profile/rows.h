@@ -73,8 +73,8 @@ struct source {
 
 /* A set of tags is a chain of these, known by its last link. Each key stands once. */
 struct tag {
-    uint32_t rest; /* always a smaller id */
-    uint32_t key;  /* text */
+    uint32_t rest;  /* always a smaller id */
+    uint32_t key;   /* text */
     uint32_t value; /* text */
 };
 
@@ -150,6 +150,7 @@ enum marker_place {
     MARKER_IN_OVERVIEW = 1, /* also drawn on the thread's timeline */
     MARKER_IN_FILE_IO = 2,
     MARKER_IN_MEMORY = 4,
+    MARKER_PLACES_END = 8,
 };
 
 struct marker_type {

@@ -41,6 +41,12 @@ static inline void *table_row(const struct table *table, uint32_t id)
     return (char *)table->rows + (size_t)id * table->row_size;
 }
 
+/* As table_intern, but returns the row itself. */
+static inline void *table_intern_row(struct table *table, const void *row)
+{
+    return table_row(table, table_intern(table, row));
+}
+
 /* Visits every row but row 0. The body must not add to the table. */
 #define TABLE_FOREACH(type, row, table)                                                            \
     for (type *row = (type *)(table)->rows + 1; row < (type *)(table)->rows + (table)->count; row++)

@@ -1,7 +1,7 @@
 /* Finding and reading stored windows. It needs only read access, and works beside a recorder. */
 #pragma once
 
-#include "base/error.h"
+#include "base/file.h"
 #include "profile/profile.h"
 
 struct window_entry {
@@ -11,6 +11,7 @@ struct window_entry {
     uint64_t run;
     uint32_t sequence;
     int64_t size; /* of the file */
+    int folder;   /* a descriptor of its folder, or AT_FDCWD to go by the path */
     bool named;   /* given by its own path, not found in a folder */
 };
 
@@ -24,6 +25,8 @@ struct reader {
  * argument cannot be read or no window is left.
  */
 struct reader *reader_open(const char *const *paths, GError **error);
+/* The same for the windows of an open folder whose names contain `mark`. */
+struct reader *reader_open_folder(const struct folder *folder, const char *mark, GError **error);
 void reader_free(struct reader *reader);
 DEFINE_AUTO(reader)
 

@@ -22,10 +22,16 @@ DEFINE_AUTO(store)
 /* The folder, for files that go beside the windows. */
 struct folder *store_folder(struct store *store);
 
+/* The part of a run's id that names and messages show, as eight hex digits. */
+static inline uint32_t store_short_run(uint64_t run)
+{
+    return run >> 32 ^ run;
+}
+
 /* A window's NAME, without an ending. Names sort by time and do not collide across runs. */
 char *store_window_name(const struct profile *window);
 
-/* Writes NAME.cprof, all or nothing. */
+/* Writes NAME.cprof, all or nothing. Readers refuse one that holds more than 1 GiB of rows. */
 bool store_write(struct store *store, const struct profile *window, GError **error);
 
 /* Merges every window that this folder holds of a run, and warns of each damaged one. */
