@@ -3,12 +3,23 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "profile/profile.h"
+#include "profile/measure.h"
 
 struct export_format;
 
 /* By the name that --format takes. The error lists the names. */
 const struct export_format *export_format_find(const char *name, GError **error);
+
+/* All zeros are the defaults. */
+struct export_options {
+    enum measure measure; /* JSON holds every measure at once */
+    /* The samples, and half as many markers, past which JSON is thinned for a browser's sake. */
+    uint32_t max_rows;
+};
+
+/* The file's bytes, gzipped if the format usually is. `options` may be NULL. */
+GBytes *export_to_memory(const struct export_format *format, const struct profile *profile,
+                         const struct export_options *options, GError **error);
 
 /* A place that profiles go to: -o and --format together. */
 struct export_target;
@@ -22,6 +33,8 @@ struct export_target *export_target_open(const char *path, const struct export_f
                                          const struct file_owner *owner, GError **error);
 void export_target_free(struct export_target *target);
 DEFINE_AUTO(export_target)
+
+void export_target_set_options(struct export_target *target, const struct export_options *options);
 
 bool export_target_is_folder(const struct export_target *target);
 /* Whether the Firefox Profiler opens what is written there. */

@@ -1,0 +1,29 @@
+/* The formats. Each has one writer, and one row in format.c. */
+#pragma once
+
+#include "export/export.h"
+#include "export/sink.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+typedef void export_writer(struct sink *out, const struct profile *profile,
+                           const struct export_options *options);
+
+struct export_format {
+    const char *name;
+    const char *ending; /* without ".gz" */
+    bool gzip;          /* unless a file's name says otherwise */
+    export_writer *write;
+};
+
+export_writer firefox_write;
+export_writer folded_write;
+
+const struct export_format *export_format_default(void);
+/* The format that a file's ending implies, or NULL. `gzip` is set if the ending settles that. */
+const struct export_format *export_format_of_path(const char *path, bool *gzip);
+
+static inline const char *export_name(const struct profile *profile, uint32_t text)
+{
+    return text != NONE ? profile_text(profile, text) : UNKNOWN_NAME;
+}
