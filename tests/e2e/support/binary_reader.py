@@ -138,7 +138,8 @@ class Reader:
             )
 
     def close(self) -> None:
-        self.process.communicate()
+        if self.process.returncode is None:
+            self.process.communicate()
         assert self.process.returncode <= 0
 
     def call(self, verb: str, **arguments: object) -> Any:

@@ -104,7 +104,34 @@ static uint64_t true_start(Dwarf_CFI *cfi, uint64_t start, uint64_t address)
     return address;
 }
 
-bool rule_from_cfi(Dwarf_CFI *cfi, uint64_t address, struct ranged_rule *found)
+/*
+ * In a frame that it realigns, GCC never says that registers have been restored. They all are
+ * once `lea N(%r10),%rsp` takes the old stack pointer back.
+ */
+static void mend_realigned_epilogue(const struct elf_file *file, uint64_t address,
+                                    struct ranged_rule *found)
+{
+    struct unwind_rule *rule = &found->rule;
+    if (NATIVE_MACHINE != EM_X86_64 || rule->fp.base != REGISTER_FP || !rule->fp.load ||
+        rule->cfa.load)
+        return;
+    if (rule->cfa.base != REGISTER_SP) {
+        const uint8_t lea[] = {0x49, 0x8d, 0x60 + rule->cfa.base - 8};
+        uint64_t last = found->range.end - sizeof lea - 1;
+        const uint8_t *code = elf_file_bytes(file, last, sizeof lea);
+        if (!code || memcmp(code, lea, sizeof lea) != 0)
+            return;
+        range_split(&found->range, last, address);
+        if (address < last)
+            return;
+    }
+    rule->fp = (struct unwind_place)PLACE_IN(REGISTER_FP, 0);
+    if (rule->extra.base == REGISTER_FP)
+        rule->extra = (struct unwind_place)PLACE_IN(REGISTER_EXTRA, 0);
+}
+
+bool rule_from_cfi(const struct elf_file *file, Dwarf_CFI *cfi, uint64_t address,
+                   struct ranged_rule *found)
 {
     g_autofree Dwarf_Frame *frame = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
@@ -117,5 +144,6 @@ bool rule_from_cfi(Dwarf_CFI *cfi, uint64_t address, struct ranged_rule *found)
     found->rule = rule_of(frame, &input);
     if (input.used_pc)
         narrow_to_same_value(frame, address, found);
+    mend_realigned_epilogue(file, address, found);
     return true;
 }

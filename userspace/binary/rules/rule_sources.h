@@ -9,7 +9,8 @@ struct ranged_rule {
     struct unwind_rule rule;
 };
 
-bool rule_from_cfi(Dwarf_CFI *cfi, uint64_t address, struct ranged_rule *found);
+bool rule_from_cfi(const struct elf_file *file, Dwarf_CFI *cfi, uint64_t address,
+                   struct ranged_rule *found);
 bool rule_from_go(struct elf_file *file, uint64_t address, struct ranged_rule *found);
 /* For code that no table describes, at worst RULE_NO_INFO. The range may reach into other code. */
 void rule_from_code(struct elf_file *file, uint64_t address, struct ranged_rule *found);

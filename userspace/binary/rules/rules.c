@@ -17,12 +17,12 @@ static Dwarf_CFI *find_debug_frame(struct elf_file *file)
 
 static bool rule_from_tables(struct elf_file *file, uint64_t address, struct ranged_rule *found)
 {
-    if (rule_from_cfi(elf_file_eh_frame(file), address, found) ||
+    if (rule_from_cfi(file, elf_file_eh_frame(file), address, found) ||
         rule_from_go(file, address, found))
         return true;
     /* Go's .debug_frame is made from the same table, and says less. */
     return !file->go_table.value &&
-           rule_from_cfi(LAZY_GET(file->debug_frame, find_debug_frame(file)), address, found);
+           rule_from_cfi(file, LAZY_GET(file->debug_frame, find_debug_frame(file)), address, found);
 }
 
 static struct ranged_rule find_rule(struct elf_file *file, uint64_t address)
