@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 char *text_printable(const char *text)
 {
@@ -11,4 +12,49 @@ char *text_printable(const char *text)
         g_string_append_unichar(out, g_unichar_iscntrl(c) ? '?' : c);
     }
     return g_string_free(out, FALSE);
+}
+
+char *text_read_file(const char *path)
+{
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+char **text_split_list(const char *list)
+{
+    g_auto(GStrv) pieces = g_strsplit(list, ",", -1);
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+    for (char **piece = pieces; *piece; piece++) {
+        if (*g_strstrip(*piece))
+            g_strv_builder_add(items, *piece);
+    }
+    return g_strv_builder_end(items);
+}
+
+static unsigned edit_distance(const char *a, const char *b)
+{
+    size_t length = strlen(b);
+    g_autofree unsigned *row = g_new(unsigned, length + 1);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        unsigned diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            unsigned replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+void suggestion_consider(struct suggestion *suggestion, const char *known)
+{
+    size_t length = strlen(suggestion->typed);
+    bool is_short_for = length > 1 && g_str_has_prefix(known, suggestion->typed);
+    unsigned distance = is_short_for ? 1 : edit_distance(suggestion->typed, known);
+    if (distance <= MIN(length / 2, 2) && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = known;
+        suggestion->distance = distance;
+    }
 }

@@ -3,3 +3,18 @@
 
 /* A copy that is valid UTF-8 and has no control characters: safe on a terminal and in a line. */
 char *text_printable(const char *text);
+
+/* The whole of a small file, such as one in /proc, or NULL. */
+char *text_read_file(const char *path);
+
+/* The items between commas, without surrounding space and without empty ones. */
+char **text_split_list(const char *list);
+
+/* Finds what a mistyped word may have meant: set `typed`, then offer it every known word. */
+struct suggestion {
+    const char *typed;
+    const char *best; /* NULL if none is close */
+    unsigned distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, const char *known);

@@ -1,0 +1,109 @@
+/*
+ * The few kernel types that cprof reads. CO-RE finds each field by name when the program loads, so
+ * the build needs no BTF and only the names here must be right.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#define PF_IO_WORKER 0x00000010
+#define PF_KTHREAD 0x00200000
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct list_head {
+    struct list_head *next;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct mm_struct {
+    unsigned long start_code;
+    unsigned long start_stack;
+};
+
+struct kernfs_node {
+    __u64 id;
+};
+
+struct cgroup_root {
+    int hierarchy_id;
+};
+
+struct cgroup_subsys_state {
+    struct cgroup *cgroup;
+    struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+    struct cgroup_subsys_state self;
+    struct kernfs_node *kn;
+    struct cgroup_root *root;
+};
+
+struct cgrp_cset_link {
+    struct cgroup *cgrp;
+    struct list_head cgrp_link;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+    struct list_head cgrp_links;
+};
+
+struct thread_struct {
+#ifdef __TARGET_ARCH_arm64
+    struct {
+        unsigned long tp_value;
+    } uw;
+#else
+    unsigned long fsbase;
+#endif
+};
+
+struct task_struct {
+    unsigned int flags;
+    int pid;
+    int tgid;
+    struct mm_struct *mm;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    __u64 start_time;
+    __u64 self_exec_id;
+    char comm[16];
+    struct css_set *cgroups;
+    struct thread_struct thread;
+};
+
+#pragma clang attribute pop
+
+static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
+{
+    return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+           level * bpf_core_type_size(struct upid);
+}
+
+static __always_inline __u64 task_thread_pointer(struct task_struct *task)
+{
+#ifdef __TARGET_ARCH_arm64
+    return task->thread.uw.tp_value;
+#else
+    return task->thread.fsbase;
+#endif
+}
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -1,0 +1,140 @@
+/* What the kernel side and user space agree on: settings, shared maps and ring records. */
+#pragma once
+
+#include <linux/types.h>
+
+#define COMM_SIZE 16
+#define USER_FRAMES_MAX 1024
+#define KERNEL_FRAMES_MAX 127
+#define PID_LIMIT (4 * 1024 * 1024) /* the highest that kernel.pid_max can go */
+
+/* ---- Settings: read-only once loaded, so the verifier removes the code that they turn off ---- */
+
+enum target_kind {
+    TARGET_ALL,
+    TARGET_PIDS,
+    TARGET_CGROUP,
+};
+
+enum unwind_mode {
+    UNWIND_AUTO,
+    UNWIND_FP,
+    UNWIND_LEAF,
+};
+
+#define COMM_PATTERNS_MAX 32
+
+/* A name matches if its bytes under `mask` equal `bytes`. */
+struct comm_pattern {
+    __u64 bytes[2];
+    __u64 mask[2];
+};
+
+struct settings {
+    __u64 pid_namespace; /* kernel address of cprof's own */
+    __u64 cgroup_id;
+    __u32 cgroup_hierarchy; /* 0 for cgroup v2 */
+    __u32 pid_level;        /* how deep cprof's PID namespace is nested */
+    __u32 target;           /* enum target_kind */
+    __u32 unwind;           /* enum unwind_mode */
+    __u32 ring_size;
+    __u32 included_comms; /* these come first in `comms`, then the excluded ones */
+    __u32 excluded_comms;
+    __u32 skips_cgroups; /* whether the map `skipped_cgroups` is in use */
+    struct comm_pattern comms[COMM_PATTERNS_MAX];
+};
+
+/* Settings that change while recording. */
+struct switches {
+    __u32 paused;
+    __u32 kernel_stacks;
+};
+
+/* ---- Counters, one set for each CPU ---- */
+
+enum counter_index {
+    COUNT_BPF_NANOSECONDS,
+    COUNT_SAMPLES_LOST,
+    COUNT_COPIES_SHORTENED,
+    COUNT_KINDS,
+};
+
+struct cpu_state {
+    __u64 counts[COUNT_KINDS];
+    __u64 last_wakeup;
+};
+
+/* ---- From address to file, for the code that samples of a process have met ---- */
+
+#define CODE_RANGES_MAX 64
+#define CODE_RANGE_UNUSED 0x7fffffffffffffffULL /* as start and end: above all user addresses */
+#define FILE_NONE 0                             /* generated code */
+
+struct code_range {
+    __u64 start;
+    __u64 end;
+    __u32 offset; /* in the file, of `start` */
+    __u32 file;
+};
+
+struct code_table {
+    __u64 image; /* a table for another image is a miss */
+    __u32 version;
+    __u32 count;
+    struct code_range ranges[CODE_RANGES_MAX]; /* sorted */
+};
+
+/* ---- Records ---- */
+
+enum record_kind {
+    RECORD_SAMPLE,
+    RECORD_KINDS,
+};
+
+/* Starts every record. Ids are those of cprof's PID namespace, times are monotonic. */
+struct record {
+    __u64 time;
+    __u32 kind; /* enum record_kind */
+    __u32 pid;
+    __u32 tid;
+    __u32 payload_size; /* a multiple of 8; what the payload holds goes by `kind` */
+    __u64 process_birth;
+    __u64 thread_birth;
+    /* Differs between any two programs that a pid has run. 0 without a user address space. */
+    __u64 image;
+    __u64 first_stack; /* where the main thread's stack began: /proc shows it too */
+    __u64 cgroup;
+    char process_name[COMM_SIZE];
+    char thread_name[COMM_SIZE];
+
+    __u16 kernel_frames;
+    __u16 user_frames;
+    __u16 end; /* enum walk_end */
+    __u16 label_size;
+    __u32 table_version; /* of the code table that the walk used */
+    __u32 copy_size;
+    /*
+     * Followed by the payload, the labels, the kernel addresses and the user frames, innermost
+     * first. After a miss come a struct cursor at the last frame and the stack from its red zone
+     * up.
+     */
+};
+
+struct user_frame {
+    __u64 address; /* in a caller, the return address less one */
+    __u64 sp;
+};
+
+enum walk_end {
+    WALK_NO_STACK, /* none was asked for */
+    WALK_WHOLE,
+    WALK_TOO_DEEP,
+    WALK_LEAF_ONLY,
+    WALK_UNREADABLE,
+    WALK_LOST_TRACK,
+    WALK_COPY_ENDED,
+    WALK_CODE_REPLACED,
+    WALK_MISSED_RULE, /* these two are finished in user space */
+    WALK_MISSED_CODE,
+    WALK_GOES_ON,
+};

@@ -1,0 +1,308 @@
+/*
+ * Walks a task's stacks into a record.
+ *
+ * The user stack is read in slices, and each frame's rule comes from the table of learned rules. At
+ * the first frame without one, the rest of the stack is copied into the record: user space finishes
+ * the walk and learns the rule. So no sample waits for a table, at the price of ring space while a
+ * program is new. All state lives in map memory, which suits old and new verifiers alike.
+ */
+#pragma once
+
+#include "bpf/record.bpf.h"
+#include "bpf/step.h"
+
+#define PAGE_BYTES 4096
+#define SLICE_BYTES 1024
+#define RECORD_BYTES_MAX (128 * 1024)
+/* Copied from a stack whose top is unknown, such as a coroutine's. */
+#define BLIND_COPY_BYTES (32 * 1024)
+#define STACK_BYTES_MAX (1ULL << 30)
+
+struct stack_memory {
+    __u64 start;
+    __u64 size;
+    __u8 bytes[SLICE_BYTES + sizeof(__u64)];
+};
+
+struct scratch {
+    __u64 busy;
+    __u64 size; /* of the record so far */
+    __u64 copy_from;
+    __u64 copy_to;
+    __u64 copy_is_blind;
+    struct code_range range; /* the last one used */
+    struct cursor cursor;
+    struct stack_memory memory;
+    union {
+        struct record record;
+        __u8 bytes[RECORD_BYTES_MAX + PAGE_BYTES];
+    };
+};
+
+/* Indexed by CPU: a per-CPU map's values stop at 32 KiB. Each BPF file has its own. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct scratch));
+} scratches SEC(".maps");
+
+/* Where the next part of the record goes. There is room for PAGE_BYTES. */
+static __always_inline void *scratch_tail(struct scratch *scratch)
+{
+    return scratch->bytes + scratch->size % RECORD_BYTES_MAX;
+}
+
+static __always_inline struct scratch *
+scratch_begin(enum record_kind kind, struct task_struct *task, __u32 pid, __u64 time)
+{
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct scratch *scratch = bpf_map_lookup_elem(&scratches, &cpu);
+    /* A uprobe's program can be preempted by another that runs on the same CPU. */
+    if (!scratch || __sync_lock_test_and_set(&scratch->busy, 1))
+        return NULL;
+    record_begin(&scratch->record, kind, task, pid, time);
+    scratch->size = sizeof(struct record);
+    return scratch;
+}
+
+/* Reads on from a little below the address: a frame's saved registers are not asked for in order.
+ */
+__noinline int stack_memory_load(struct stack_memory *memory, __u64 address)
+{
+    if (!memory)
+        return 0;
+    __u64 in_page = address % PAGE_BYTES;
+    __u64 below = in_page < 64 ? in_page : 64;
+    __u64 size = PAGE_BYTES - in_page + below;
+    if (size < below + sizeof(__u64))
+        size = below + sizeof(__u64);
+    barrier_var(size);
+    if (size > SLICE_BYTES)
+        size = SLICE_BYTES;
+    memory->start = address - below;
+    memory->size = bpf_probe_read_user(memory->bytes, size, (void *)memory->start) ? 0 : size - 7;
+    return memory->size != 0;
+}
+
+STEP_INLINE bool stack_memory_read(struct stack_memory *memory, __u64 address, __u64 *word)
+{
+    if (address - memory->start >= memory->size && !stack_memory_load(memory, address))
+        return false;
+    *word = *(__u64 *)(memory->bytes + (address - memory->start) % SLICE_BYTES);
+    return true;
+}
+
+/* Global functions are verified once each, which keeps loading quick. */
+__noinline int find_code_range(struct code_range *found, const struct code_table *table,
+                               __u64 address)
+{
+    if (!found || !table)
+        return 0;
+    __u64 index = 0;
+    /* Unused ranges start at CODE_RANGE_UNUSED. Without branches there is one path to verify. */
+    for (__u64 half = CODE_RANGES_MAX / 2; half; half /= 2) {
+        __u64 distance = address - table->ranges[(index + half) % CODE_RANGES_MAX].start;
+        barrier_var(distance);
+        __u64 is_above = ~distance >> 63;
+        barrier_var(is_above);
+        index += is_above * half;
+    }
+    *found = table->ranges[index % CODE_RANGES_MAX];
+    return address - found->start < found->end - found->start;
+}
+
+__noinline int find_rule(const struct rule_table *rules, __u32 file, __u32 offset)
+{
+    return rules ? (int)rule_table_find(rules, file, offset) : 0;
+}
+
+__noinline int walk_one_frame(struct scratch *scratch, const struct code_table *table,
+                              const struct rule_table *rules)
+{
+    if (!scratch || !rules)
+        return WALK_LOST_TRACK;
+    struct cursor *cursor = &scratch->cursor;
+    __u64 address = cursor->address;
+    *(struct user_frame *)scratch_tail(scratch) =
+        (struct user_frame){address, cursor->values[REGISTER_SP]};
+    scratch->size += sizeof(struct user_frame);
+    scratch->record.user_frames++;
+
+    if (settings.unwind == UNWIND_LEAF)
+        return WALK_LEAF_ONLY;
+    if (settings.unwind == UNWIND_FP || cursor->narrow)
+        return step_by_frame_pointer(cursor, &scratch->memory);
+    struct code_range *range = &scratch->range;
+    if (address - range->start >= range->end - range->start &&
+        !find_code_range(range, table, address))
+        return WALK_MISSED_CODE;
+    if (range->file == FILE_NONE)
+        return step_by_frame_pointer(cursor, &scratch->memory);
+    __u32 index = find_rule(rules, range->file, address - range->start + range->offset);
+    if (!index)
+        return WALK_MISSED_RULE;
+    return step_by_rule(cursor, &rules->rules[index % RULES_MAX], &scratch->memory);
+}
+
+struct walk_loop {
+    struct scratch *scratch;
+    const struct code_table *table;
+    const struct rule_table *rules;
+};
+
+static long walk_next_frame(__u32 index, const struct walk_loop *loop)
+{
+    int end = walk_one_frame(loop->scratch, loop->table, loop->rules);
+    loop->scratch->record.end = end;
+    return end != WALK_GOES_ON;
+}
+
+/* The registers at which the task entered the kernel, in the layout that ptrace also shows. */
+static __always_inline void read_user_registers(struct scratch *scratch, struct task_struct *task)
+{
+    struct cursor *cursor = &scratch->cursor;
+    __u64 *saved = (__u64 *)scratch->memory.bytes;
+#ifdef __TARGET_ARCH_arm64
+    bpf_probe_read_kernel(saved, 34 * sizeof(__u64), (void *)bpf_task_pt_regs(task));
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        cursor->values[i] = saved[i];
+    cursor->address = saved[32];
+    cursor->narrow = false;
+#else
+    enum {
+        R15,
+        R14,
+        R13,
+        R12,
+        BP,
+        BX,
+        R11,
+        R10,
+        R9,
+        R8,
+        AX,
+        CX,
+        DX,
+        SI,
+        DI,
+        NR,
+        IP,
+        CS,
+        FL,
+        SP
+    };
+    const int order[] = {AX, DX, CX, BX, SI, DI, BP, SP, R8, R9, R10, R11, R12, R13, R14, R15};
+    const __u16 code_segment_32 = 0x23;
+    bpf_probe_read_kernel(saved, (SP + 1) * sizeof(__u64), (void *)bpf_task_pt_regs(task));
+#pragma unroll
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        cursor->values[i] = saved[order[i]];
+    cursor->address = saved[IP];
+    cursor->narrow = (__u16)saved[CS] == code_segment_32;
+#endif
+    cursor->known = (1ULL << REGISTER_COUNT) - 1;
+    cursor->first_stack = scratch->record.first_stack;
+    cursor->stack_switches = 0;
+    cursor->stepped = false;
+    cursor->on_frame_chain = false;
+}
+
+static long copy_next_page(__u32 index, const struct walk_loop *loop)
+{
+    struct scratch *scratch = loop->scratch;
+    if (scratch->copy_from >= scratch->copy_to)
+        return 1;
+    __u64 size = PAGE_BYTES - scratch->copy_from % PAGE_BYTES;
+    if (size > scratch->copy_to - scratch->copy_from)
+        size = scratch->copy_to - scratch->copy_from;
+    barrier_var(size);
+    if (size > PAGE_BYTES)
+        return 1;
+    /* A page that a large frame never touched reads as zeros, and the stack goes on above it. */
+    if (bpf_probe_read_user(scratch_tail(scratch), size, (void *)scratch->copy_from) && index &&
+        scratch->copy_is_blind)
+        return 1;
+    scratch->copy_from += size;
+    scratch->size += size;
+    scratch->record.copy_size += size;
+    return 0;
+}
+
+static __always_inline void copy_rest_of_stack(struct walk_loop *loop, struct task_struct *task,
+                                               void *ring)
+{
+    struct scratch *scratch = loop->scratch;
+    bpf_probe_read_kernel(scratch_tail(scratch), CURSOR_SENT_SIZE, &scratch->cursor);
+    scratch->size += CURSOR_SENT_SIZE;
+
+    /* The C library puts a thread's control block just above its stack. */
+    __u64 from = scratch->cursor.values[REGISTER_SP] - RED_ZONE;
+    __u64 size = task_thread_pointer(task) - from;
+    if (scratch->record.first_stack - from < size)
+        size = scratch->record.first_stack - from + sizeof(__u64);
+    scratch->copy_is_blind = size > STACK_BYTES_MAX;
+    if (scratch->copy_is_blind)
+        size = BLIND_COPY_BYTES;
+    if (size > RECORD_BYTES_MAX - 1 - scratch->size)
+        size = RECORD_BYTES_MAX - 1 - scratch->size;
+
+    /* Under pressure a shorter copy is better than a lost sample. */
+    __u64 room = (settings.ring_size - bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA)) / 3;
+    if (size > room) {
+        size = room;
+        count(COUNT_COPIES_SHORTENED, 1);
+    }
+    scratch->copy_from = from;
+    scratch->copy_to = from + size;
+    bpf_loop(RECORD_BYTES_MAX / PAGE_BYTES + 1, copy_next_page, loop, 0);
+}
+
+static __always_inline void walk_kernel_stack(struct scratch *scratch, void *context, __u32 skip)
+{
+    const struct switches *now = only_value(&switches);
+    if (!now || !now->kernel_stacks)
+        return;
+    long size =
+        bpf_get_stack(context, scratch_tail(scratch), KERNEL_FRAMES_MAX * sizeof(__u64), skip);
+    if (size > 0) {
+        scratch->record.kernel_frames = (__u64)size / sizeof(__u64);
+        scratch->size += size;
+    }
+}
+
+/* `task` must be the current one: only its memory can be read. */
+static __always_inline void walk_user_stack(struct scratch *scratch, struct task_struct *task,
+                                            void *ring)
+{
+    struct record *record = &scratch->record;
+    record->end = WALK_WHOLE;
+    if (!record->image)
+        return;
+    read_user_registers(scratch, task);
+    scratch->memory.size = 0;
+    scratch->range.start = scratch->range.end = 0;
+
+    const struct code_table *table = bpf_map_lookup_elem(&code_tables, &record->pid);
+    if (table && table->image != record->image)
+        table = NULL;
+    record->table_version = table ? table->version : 0;
+    struct walk_loop loop = {scratch, table, only_value(&rule_table)};
+    bpf_loop(USER_FRAMES_MAX, walk_next_frame, &loop, 0);
+
+    if (record->end == WALK_GOES_ON)
+        record->end = WALK_TOO_DEEP;
+    else if (record->end == WALK_MISSED_RULE || record->end == WALK_MISSED_CODE)
+        copy_rest_of_stack(&loop, task, ring);
+}
+
+/* Sends the record and frees the scratch. */
+static __always_inline bool scratch_submit(struct scratch *scratch, void *ring)
+{
+    const struct record *record = &scratch->record;
+    bool is_new =
+        record->end == WALK_MISSED_CODE || (record->user_frames && !record->table_version);
+    bool sent = !bpf_ringbuf_output(ring, scratch->bytes, scratch->size % RECORD_BYTES_MAX,
+                                    wakeup_flag(ring, record->time, is_new));
+    scratch->busy = 0;
+    return sent;
+}

@@ -1,0 +1,45 @@
+#include "agent/config.h"
+
+#include "agent/thread_filter.h"
+#include "base/clock.h"
+#include "store/store.h"
+
+const char *const unwind_mode_names[] = {
+    [UNWIND_AUTO] = "auto", [UNWIND_FP] = "fp", [UNWIND_LEAF] = "leaf", NULL};
+
+static bool check_target(const struct config *config, GError **error)
+{
+    int targets = config->all + !!config->pids + !!config->cgroup + !!config->command;
+    if (targets == 0)
+        return fail_usage(error,
+                          "say what to profile: --all, --pid PID, --cgroup PATH or -- COMMAND");
+    return targets == 1 ||
+           fail_usage(error, "choose only one of --all, --pid, --cgroup and -- COMMAND");
+}
+
+static bool check_tags(char **tags, GError **error)
+{
+    for (; tags && *tags; tags++) {
+        const char *equals = strchr(*tags, '=');
+        if (!equals || equals == *tags)
+            return fail_usage(error, "--tag: '%s' is not KEY=VALUE", *tags);
+    }
+    return true;
+}
+
+bool config_complete(struct config *config, GError **error)
+{
+    if (!check_target(config, error) || !check_tags(config->tags, error) ||
+        !thread_filter_check(config->threads, error))
+        return false;
+    bool focused = config_is_focused(config);
+    if (!config->frequency)
+        config->frequency = focused ? FREQUENCY_FOCUSED : FREQUENCY_WIDE;
+    if (!config->window)
+        config->window = MINUTE;
+    if (!config->data)
+        config->data = g_strdup(STORE_DEFAULT_PATH);
+    config->features = features_default(focused);
+    g_autofree char *list = config->feature_list ? g_strjoinv(",", config->feature_list) : NULL;
+    return !list || features_apply(list, focused, &config->features, error);
+}

@@ -1,0 +1,54 @@
+/* What the user asked a recording to do. */
+#pragma once
+
+#include "agent/features.h"
+#include "base/file.h"
+#include "bpf/records.h"
+
+#define FREQUENCY_MAX 20000
+#define FREQUENCY_WIDE 97
+#define FREQUENCY_FOCUSED 997
+
+/* By enum unwind_mode, ending in NULL. */
+extern const char *const unwind_mode_names[];
+
+struct config {
+    /* The target: exactly one of these four. Lists end in NULL, and are NULL when not given. */
+    bool all;
+    char **pids;
+    char *cgroup;
+    char **command;
+
+    char **included_names;
+    char **excluded_names;
+    char **threads;
+
+    int64_t frequency;
+    int64_t duration; /* 0: until the target exits or a signal arrives */
+    int64_t window;
+    int unwind; /* enum unwind_mode */
+    char **feature_list;
+    uint32_t features;
+    char **tags; /* KEY=VALUE */
+    char **debug_dirs;
+    bool allow_unsafe_kernel;
+
+    char *data;
+    char *output;
+    char *format;
+
+    const struct file_owner *caller; /* the user who ran sudo, or NULL */
+};
+
+static inline bool config_is_focused(const struct config *config)
+{
+    return config->pids || config->command;
+}
+
+static inline bool config_has(const struct config *config, enum feature feature)
+{
+    return features_have(config->features, feature);
+}
+
+/* Checks what the options gave, and fills in the defaults that depend on the target. */
+bool config_complete(struct config *config, GError **error);

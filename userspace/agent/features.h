@@ -1,0 +1,49 @@
+/* What can be switched on and off with --features. Each feature is declared here, once. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum feature_default {
+    OFF,
+    ON,
+    ON_WHEN_FOCUSED, /* for a pid or command, but not for a host or cgroup */
+};
+
+/* X(constant, name, default, what it records, what it costs) */
+#define FEATURES(X)                                                                                \
+    X(CPU, "cpu", ON, "stacks of running threads", "a timer interrupt for each sample")            \
+    X(KERNEL, "kernel", ON, "kernel frames in stacks", "little")                                   \
+    X(LINES, "lines", ON_WHEN_FOCUSED, "files, lines and inlined functions",                       \
+      "reads the debug information of sampled code")
+
+enum feature {
+#define X(constant, ...) FEATURE_##constant,
+    FEATURES(X)
+#undef X
+    FEATURE_COUNT,
+};
+
+struct feature_row {
+    const char *name;
+    enum feature_default by_default;
+    const char *records;
+    const char *cost;
+};
+
+extern const struct feature_row feature_rows[FEATURE_COUNT];
+
+static inline bool features_have(uint32_t features, enum feature feature)
+{
+    return features >> feature & 1;
+}
+
+uint32_t features_default(bool focused);
+/*
+ * Applies a list such as "default,wall,-kernel" to `*features`. A list that begins with a bare name
+ * starts from nothing; "+name" and "-name" change what is there.
+ */
+bool features_apply(const char *list, bool focused, uint32_t *features, GError **error);
+/* The names, joined by commas. */
+char *features_describe(uint32_t features);

@@ -1,0 +1,246 @@
+#include "agent/recorder.h"
+
+#include "agent/thread_filter.h"
+#include "base/clock.h"
+
+#define NAMES_TIMEOUT (20 * SECOND)
+#define RING_SIZE_MIN ((size_t)512 * 1024)
+#define RING_BUDGET ((size_t)32 * 1024 * 1024)
+/* What a sample takes at worst for long, while a large program's rules are being learned. */
+#define COLD_SAMPLE_SIZE 2048
+
+static void take_sample(void *context, const struct record *record, struct live_thread *thread)
+{
+    struct recorder *recorder = context;
+    struct sample sample = {
+        .time = window_event_time(&recorder->window, (int64_t)record->time),
+        .weight = recorder->sample_weight,
+    };
+    recorder_add_sample(recorder, &recorder->window.profile->samples, sample, record, thread, NONE);
+}
+
+void recorder_add_sample(struct recorder *recorder, struct table *table, struct sample sample,
+                         const struct record *record, struct live_thread *thread, uint32_t leaf)
+{
+    sample.thread = window_thread(&recorder->window, thread);
+    struct stack_request request = {
+        .record = record,
+        .process = thread->process,
+        .leaf = leaf,
+        .slot = {table, table_append(table, &sample), offsetof(struct sample, stack)},
+    };
+    unwinder_submit(recorder->unwinder, &request);
+}
+
+static void take_record(void *context, const struct record *record)
+{
+    struct recorder *recorder = context;
+    const struct decoder *decoder = &recorder->decoders[record->kind];
+    if (record->pid == recorder->unborn_pid || !decoder->decode ||
+        !thread_filter_accepts(recorder->config->threads, record->pid, record->thread_name))
+        return;
+    struct sighting sighting = {
+        .time = (int64_t)record->time,
+        .pid = record->pid,
+        .tid = record->tid,
+        .process_birth = record->process_birth,
+        .thread_birth = record->thread_birth,
+        .image = record->image,
+        .first_stack = record->first_stack,
+        .cgroup = record->cgroup,
+        .process_name = record->process_name,
+        .thread_name = record->thread_name,
+    };
+    decoder->decode(decoder->context, record, tracker_see(recorder->tracker, &sighting));
+}
+
+static struct live_process *take_mapping(struct recorder *recorder, const struct change *change)
+{
+    struct live_process *process = tracker_find(recorder->tracker, change->pid);
+    if (!process)
+        return NULL;
+    struct mapping mapping = {
+        .start = change->start,
+        .end = change->end,
+        .offset = change->offset,
+        .backing =
+            backing_new(change->name, change->device, change->inode, change->inode_generation,
+                        window_unix_time(&recorder->window, change->time)),
+    };
+    unwinder_note_mapping(recorder->unwinder, process, &mapping);
+    process_map(process, mapping);
+    return process;
+}
+
+static void take_change(void *context, const struct change *change)
+{
+    struct recorder *recorder = context;
+    struct live_process *changed = NULL;
+    switch (change->kind) {
+    case CHANGE_FORK:
+        if (capture_may_sample(recorder->capture, change->pid))
+            changed =
+                tracker_fork(recorder->tracker, change->pid, change->parent_pid, change->time);
+        break;
+    case CHANGE_EXEC:
+        if (change->pid == recorder->unborn_pid)
+            recorder->unborn_pid = 0;
+        if (capture_may_sample(recorder->capture, change->pid))
+            changed = tracker_exec(recorder->tracker, change->pid, change->name, change->time);
+        break;
+    case CHANGE_MAP:
+        changed = take_mapping(recorder, change);
+        break;
+    case CHANGE_EXIT:
+        tracker_exit(recorder->tracker, change->pid, change->tid, change->time);
+        break;
+    case CHANGE_LOST:
+        recorder->changes_lost += change->lost;
+        recorder->unborn_pid = 0;
+        tracker_distrust(recorder->tracker, change->time);
+        G_GNUC_FALLTHROUGH;
+    case CHANGE_KERNEL_CODE_ADDED:
+    case CHANGE_KERNEL_CODE_REMOVED:
+        unwinder_note_change(recorder->unwinder, change);
+        break;
+    }
+    if (changed)
+        PARTS_CALL(recorder->parts, process_changed, changed, change)
+}
+
+static void finish_drain(void *recorder)
+{
+    unwinder_finish(((struct recorder *)recorder)->unwinder);
+}
+
+void recorder_drain(struct recorder *recorder, int64_t until)
+{
+    struct drain_handlers handlers = {recorder, take_record, take_change, finish_drain};
+    capture_drain(recorder->capture, until, &handlers);
+    tracker_sweep(recorder->tracker, until);
+    file_pool_close_unmapped(recorder->files, until);
+}
+
+static void on_thread_ended(void *recorder, struct live_thread *thread)
+{
+    window_end_thread(&((struct recorder *)recorder)->window, thread);
+}
+
+static void on_process_ended(void *recorder, struct live_process *process)
+{
+    window_end_process(&((struct recorder *)recorder)->window, process);
+}
+
+static void on_process_removed(void *context, struct live_process *process)
+{
+    struct recorder *recorder = context;
+    unwinder_forget_process(recorder->unwinder, process);
+    PARTS_CALL(recorder->parts, process_removed, process)
+}
+
+static void on_process_added(void *recorder, const struct live_process *process, uint32_t row)
+{
+    PARTS_CALL(((struct recorder *)recorder)->parts, process_added, process, row)
+}
+
+static void on_file_closing(void *context, struct file *file)
+{
+    struct recorder *recorder = context;
+    unwinder_forget_file(recorder->unwinder, file);
+    namer_close_file(recorder->namer, file);
+}
+
+static size_t choose_ring_size(const struct config *config)
+{
+    size_t size = RING_SIZE_MIN;
+    while (size < (size_t)config->frequency * COLD_SAMPLE_SIZE &&
+           2 * size * g_get_num_processors() <= RING_BUDGET && size < 8 * RING_SIZE_MIN)
+        size *= 2;
+    return size;
+}
+
+static struct binary_reader_options naming_options(const struct config *config)
+{
+    return (struct binary_reader_options){
+        .timeout = NAMES_TIMEOUT,
+        .lines = config_has(config, FEATURE_LINES),
+        .debug_dirs = (const char *const *)config->debug_dirs,
+    };
+}
+
+struct recorder *recorder_new(const struct config *config, struct parts *parts,
+                              struct worker *worker, GError **error)
+{
+    enum target_kind wide_kind = config->cgroup ? TARGET_CGROUP : TARGET_ALL;
+    struct capture_options options = {
+        .target = {config_is_focused(config) ? TARGET_PIDS : wide_kind, config->cgroup,
+                   config->included_names, config->excluded_names},
+        .unwind = config->unwind,
+        .ring_size = choose_ring_size(config),
+    };
+    struct capture *capture = capture_new(&options, error);
+    if (!capture)
+        return NULL;
+    struct recorder *recorder = g_new(struct recorder, 1);
+    struct tracker_observer observer = {recorder, on_thread_ended, on_process_ended,
+                                        on_process_removed};
+    struct binary_reader_options naming = naming_options(config);
+    *recorder = (struct recorder){
+        .config = config,
+        .parts = parts,
+        .capture = capture,
+        .files = file_pool_new(on_file_closing, recorder),
+        .tracker = tracker_new(&observer),
+        .namer = namer_new(worker, &naming),
+        .window = {.process_added = on_process_added, .context = recorder},
+        .decoders[RECORD_SAMPLE] = {take_sample, recorder},
+    };
+    recorder->unwinder = unwinder_new(capture, recorder->files, recorder->namer);
+    recorder_apply_features(recorder);
+    return recorder;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    tracker_free(recorder->tracker);
+    unwinder_free(recorder->unwinder);
+    namer_free(recorder->namer);
+    file_pool_free(recorder->files);
+    capture_free(recorder->capture);
+    g_clear_pointer(&recorder->window.profile, profile_free);
+    g_free(recorder);
+}
+
+void recorder_apply_features(struct recorder *recorder)
+{
+    struct binary_reader_options naming = naming_options(recorder->config);
+    namer_set_options(recorder->namer, &naming);
+    capture_switches(recorder->capture)->kernel_stacks =
+        config_has(recorder->config, FEATURE_KERNEL);
+}
+
+void recorder_begin_window(struct recorder *recorder, int64_t start)
+{
+    struct window *window = &recorder->window;
+    window_begin(window, start);
+    unwinder_begin_window(recorder->unwinder, window->profile);
+    for (char **tag = recorder->config->tags; tag && *tag; tag++) {
+        const char *equals = strchr(*tag, '=');
+        window->tags =
+            profile_set_tag(window->profile, window->tags,
+                            strings_intern(&window->profile->strings, *tag, equals - *tag),
+                            profile_intern(window->profile, equals + 1));
+    }
+}
+
+struct profile *recorder_end_window(struct recorder *recorder, int64_t end)
+{
+    struct profile *profile = recorder->window.profile;
+    profile->end = window_unix_time(&recorder->window, end);
+    unwinder_end_window(recorder->unwinder);
+    PARTS_CALL(recorder->parts, window_closing, profile)
+    tracker_forget_idle_threads(recorder->tracker, recorder->window.number);
+    file_pool_close_unused(recorder->files);
+    namer_close_window(recorder->namer, profile);
+    return g_steal_pointer(&recorder->window.profile);
+}

@@ -1,0 +1,47 @@
+/* The path from the kernel's buffers into the window being filled. */
+#pragma once
+
+#include "agent/parts.h"
+#include "process/tracker.h"
+#include "unwind/unwinder.h"
+#include "unwind/window.h"
+
+/* Takes the records of one kind. The thread has no row until window_thread gives it one. */
+struct decoder {
+    void (*decode)(void *context, const struct record *record, struct live_thread *thread);
+    void *context;
+};
+
+struct recorder {
+    const struct config *config;
+    struct parts *parts;
+    struct capture *capture;
+    struct file_pool *files;
+    struct tracker *tracker;
+    struct namer *namer;
+    struct unwinder *unwinder;
+    struct window window;
+    struct decoder decoders[RECORD_KINDS];
+    int64_t sample_weight;
+    uint32_t unborn_pid; /* a command that is still a fork of cprof */
+    uint64_t changes_lost;
+};
+
+struct recorder *recorder_new(const struct config *config, struct parts *parts,
+                              struct worker *worker, GError **error);
+/* The worker must have finished. */
+void recorder_free(struct recorder *recorder);
+
+/* Follows a change of the features. */
+void recorder_apply_features(struct recorder *recorder);
+
+/* Takes in everything that happened before `until`. */
+void recorder_drain(struct recorder *recorder, int64_t until);
+
+void recorder_begin_window(struct recorder *recorder, int64_t start);
+/* The profile belongs to the worker, which will have named its frames before any later task. */
+struct profile *recorder_end_window(struct recorder *recorder, int64_t end);
+
+/* Gives the row in `table`, a table of struct sample, its thread, tags and stack. */
+void recorder_add_sample(struct recorder *recorder, struct table *table, struct sample sample,
+                         const struct record *record, struct live_thread *thread, uint32_t leaf);

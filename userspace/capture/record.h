@@ -1,0 +1,44 @@
+/* The parts that follow a record's header. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "bpf/cursor.h"
+#include "bpf/records.h"
+
+static inline const void *record_payload(const struct record *record)
+{
+    return record + 1;
+}
+
+static inline const uint8_t *record_labels(const struct record *record)
+{
+    return (const uint8_t *)record_payload(record) + record->payload_size;
+}
+
+static inline const uint64_t *record_kernel_frames(const struct record *record)
+{
+    return (const uint64_t *)(record_labels(record) + record->label_size);
+}
+
+static inline const struct user_frame *record_user_frames(const struct record *record)
+{
+    return (const struct user_frame *)(record_kernel_frames(record) + record->kernel_frames);
+}
+
+static inline bool record_missed(const struct record *record)
+{
+    return record->end == WALK_MISSED_RULE || record->end == WALK_MISSED_CODE;
+}
+
+/* These two are there only after a miss. The cursor is CURSOR_SENT_SIZE bytes long. */
+static inline const void *record_cursor(const struct record *record)
+{
+    return record_user_frames(record) + record->user_frames;
+}
+
+static inline const uint8_t *record_stack_copy(const struct record *record)
+{
+    return (const uint8_t *)record_cursor(record) + CURSOR_SENT_SIZE;
+}

@@ -1,0 +1,24 @@
+/* What cprof needs from the host, each need with its own test. */
+#pragma once
+
+#include <sys/capability.h>
+
+#include "base/error.h"
+
+struct requirement {
+    const char *name;
+    /* Gives what it found, or fails with the cause and the cure. */
+    bool (*test)(GString *found, GError **error);
+    bool can_be_overridden;
+};
+
+/* Ends with an empty row. None of the tests changes anything. */
+extern const struct requirement support_requirements[];
+
+/* Fails with the first requirement that is not met. */
+bool support_check(bool allow_unsafe_kernel, GError **error);
+
+/* Whether a kernel with this uname(2) release and version can deadlock when BPF reads a stack. */
+bool support_kernel_can_deadlock(const char *release, const char *version);
+
+bool support_has_capability(cap_value_t capability);

@@ -1,0 +1,43 @@
+#include <stdio.h>
+
+#include "agent/agent.h"
+#include "cli/command.h"
+#include "cli/record_options.h"
+
+static void list_features(void)
+{
+    static const char *const defaults[] = {[OFF] = "off", [ON] = "on", [ON_WHEN_FOCUSED] = "on*"};
+    printf("%-14s %-8s %s\n", "FEATURE", "DEFAULT", "WHAT IT RECORDS, AND WHAT IT COSTS");
+    for (int i = 0; i < FEATURE_COUNT; i++) {
+        const struct feature_row *feature = &feature_rows[i];
+        printf("%-14s %-8s %s\n%23s cost: %s\n", feature->name, defaults[feature->by_default],
+               feature->records, "", feature->cost);
+    }
+    puts("\n* for a pid or command, not for --all or --cgroup");
+}
+
+static int run(void *settings, const struct invocation *invocation, GError **error)
+{
+    struct config *config = settings;
+    if (config->feature_list && g_ascii_strcasecmp(config->feature_list[0], "help") == 0) {
+        list_features();
+        return EXIT_SUCCESS;
+    }
+    if (invocation->trailing && *invocation->trailing)
+        config->command = invocation->trailing;
+    config->caller = invocation->caller;
+    return config_complete(config, error) ? agent_run(config, error) : EXIT_FAILURE;
+}
+
+const struct cli_command record_command = {
+    .name = "record",
+    .usage = "(--all | --pid PID | --cgroup PATH) [options]  or  [options] -- COMMAND [ARG...]",
+    .summary = "Sample stacks into windows and profiles (the default command)",
+    .details = "Examples:\n"
+               "  sudo cprof --all -d 30s -o host.json.gz\n"
+               "  sudo cprof -o build.folded -- make -j8\n",
+    .runs_program = true,
+    .settings_size = sizeof(struct config),
+    .groups = {{&target_options}, {&sampling_options}, {&output_options}},
+    .run = run,
+};

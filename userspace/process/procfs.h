@@ -1,0 +1,28 @@
+/* Reading /proc. A thread's id works wherever a pid does, and still works when the leader is gone.
+ */
+#pragma once
+
+#include "process/address_space.h"
+
+struct procfs_stat {
+    char state;
+    uint32_t parent_pid;
+    uint32_t threads;
+    uint64_t first_stack; /* 0 unless we may trace the process */
+};
+
+bool procfs_read_stat(uint32_t tid, struct procfs_stat *stat);
+/* A number in /proc/PID/status, such as "Tgid" or "RssAnon", or 0. */
+int64_t procfs_status_number(uint32_t tid, const char *key);
+
+/* Adds the executable mappings that overlap none in `space`. */
+bool procfs_fill_mappings(uint32_t tid, struct address_space **space);
+
+/* The numbered entries of a folder such as /proc or /proc/1/task, as uint32_t. */
+GArray *procfs_list(const char *folder);
+
+/* These give an O_PATH descriptor or -1, and never wait for a file system. */
+int procfs_open_root(uint32_t tid);
+int procfs_open_mapped(uint32_t tid, const struct mapping *mapping);
+/* By its path under a root; it must be the very file that was mapped. */
+int procfs_open_by_path(int root_fd, const struct backing *backing);
