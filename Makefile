@@ -119,10 +119,10 @@ test-unit:
 	@$(INSTALL_NEEDS) test
 	@$(MAKE) $(IN_PARALLEL) unit-results
 
-# Some unit tests also write example files for the end-to-end tests.
+# Some unit tests write example files for these. A fragment adds its own to E2E_PROGRAMS.
 test-e2e:
 	@$(INSTALL_NEEDS) test
-	@$(MAKE) $(IN_PARALLEL) all $(UNIT_TESTS)
+	@$(MAKE) $(IN_PARALLEL) all $(UNIT_TESTS) $(E2E_PROGRAMS)
 	@$(AS_ROOT) $(PYTEST) tests/e2e $(ARGS)
 
 test-vm:

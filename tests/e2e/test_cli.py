@@ -64,7 +64,7 @@ def test_the_command_line_wins_over_variables(cprof, workload):
     ("call", "named"),
     [
         ("-d 1s", "--all"),
-        ("--pid 1 --cgroup /sys/fs/cgroup", "target"),
+        ("--pid 1 --cgroup /sys/fs/cgroup", "only one"),
         ("--pid twelve", "twelve"),
         ("--pid", "--pid"),
         ("--frequncy 99 -- true", "frequncy"),
@@ -105,8 +105,8 @@ def test_what_does_not_exist_gets_one_line_and_status_1(cprof, call, named):
     assert named in cprof.refusal(*call.split(), status=1, under=PID_NAMESPACE)
 
 
-def test_an_unknown_command_gets_one_line_and_the_shells_status(cprof):
-    assert "no-such-program" in cprof.refusal("--", "no-such-program", status=127)
+def test_an_unknown_command_gets_one_line_and_status_1(cprof):
+    assert "no-such-program" in cprof.refusal("--", "no-such-program", status=1)
 
 
 @pytest.mark.parametrize("option", ["--data=locked", "--output=locked/", "--output=locked/p.json"])
@@ -151,7 +151,7 @@ def test_check_tells_what_the_host_supports(cprof):
     report = cprof.run("check").stdout
 
     assert os.uname().release in report
-    assert "BTF" in report
+    assert "Privileges" in report
     assert not cprof.data.exists()
 
 
