@@ -158,7 +158,8 @@ int agent_run(struct config *config, GError **error)
     guint signal_watch = g_unix_fd_add(signal_fd, G_IO_IN, on_signal, &agent);
     int status = EXIT_FAILURE;
     if (set_up(&agent, &command_mask, error)) {
-        announce(config);
+        if (config_keeps_windows(config))
+            announce(config);
         if (!config->command || command_release(&agent.command, error))
             status = record(&agent);
     }

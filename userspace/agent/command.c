@@ -41,9 +41,12 @@ bool command_prepare(struct command *command, char **arguments, const struct fil
                      const sigset_t *mask, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(arguments[0]);
-    if (!path)
-        return fail(error, "cannot run '%s': no such program%s; give its path", arguments[0],
+    if (!path) {
+        g_set_error(error, CPROF_ERROR, ERROR_NO_PROGRAM,
+                    "cannot run '%s': no such program%s; give its path", arguments[0],
                     user && !strchr(arguments[0], '/') ? " in sudo's PATH" : "");
+        return false;
+    }
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(error, "cannot start '%s'", arguments[0]);

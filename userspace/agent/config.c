@@ -14,7 +14,7 @@ static bool check_target(const struct config *config, GError **error)
         return fail_usage(error,
                           "say what to profile: --all, --pid PID, --cgroup PATH or -- COMMAND");
     return targets == 1 ||
-           fail_usage(error, "choose only one of --all, --pid, --cgroup and -- COMMAND");
+           fail_usage(error, "choose only one target: --all, --pid, --cgroup or -- COMMAND");
 }
 
 static bool check_tags(char **tags, GError **error)
@@ -32,6 +32,8 @@ bool config_complete(struct config *config, GError **error)
     if (!check_target(config, error) || !check_tags(config->tags, error) ||
         !thread_filter_check(config->threads, error))
         return false;
+    if (config->command && g_strcmp0(config->output, "-") == 0)
+        return fail_usage(error, "-o -: standard output belongs to the command; name a file");
     bool focused = config_is_focused(config);
     if (!config->frequency)
         config->frequency = focused ? FREQUENCY_FOCUSED : FREQUENCY_WIDE;
@@ -42,4 +44,9 @@ bool config_complete(struct config *config, GError **error)
     config->features = features_default(focused);
     g_autofree char *list = config->feature_list ? g_strjoinv(",", config->feature_list) : NULL;
     return !list || features_apply(list, focused, &config->features, error);
+}
+
+bool config_keeps_windows(const struct config *config)
+{
+    return !config->take_window;
 }

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "agent/features.h"
+#include "agent/identity_config.h"
+#include "agent/operation_config.h"
 #include "base/file.h"
 #include "bpf/records.h"
+#include "profile/profile.h"
+#include "upload/config.h"
 
 #define FREQUENCY_MAX 20000
 #define FREQUENCY_WIDE 97
@@ -37,6 +41,13 @@ struct config {
     char *output;
     char *format;
 
+    struct operation_config operation;
+    struct upload_config upload;
+    struct identity_config identity;
+    /* If set, windows go here, on the worker's thread, and nothing is stored or said. */
+    void (*take_window)(void *context, const struct profile *window);
+    void *take_window_context;
+
     const struct file_owner *caller; /* the user who ran sudo, or NULL */
 };
 
@@ -52,3 +63,6 @@ static inline bool config_has(const struct config *config, enum feature feature)
 
 /* Checks what the options gave, and fills in the defaults that depend on the target. */
 bool config_complete(struct config *config, GError **error);
+
+/* For the parts that store, send or report: false when windows go to `take_window`. */
+bool config_keeps_windows(const struct config *config);

@@ -101,6 +101,7 @@ static void clear(void *state)
 
 const struct part output_part = {
     .state_size = sizeof(struct output),
+    .wanted = config_keeps_windows,
     .prepare = prepare,
     .window_closed = window_closed,
     .finish = finish,

@@ -6,9 +6,7 @@
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
 #define PARTS(X)                                                                                   \
     X(description)                                                                                 \
-    X(status_line)                                                                                 \
-    X(summary)                                                                                     \
-    X(output)
+    X(identity) X(budget) X(status_line) X(summary) X(output) X(uploads) X(control) X(metrics)
 
 enum {
 #define X(name) PART_##name,

@@ -64,6 +64,8 @@ static void deliver_window(void *context, void *item)
     struct agent *agent = context;
     cost_tally_on_worker(&agent->cost, agent->recorder, item);
     PARTS_CALL(&agent->parts, window_closed, item)
+    if (agent->config->take_window)
+        agent->config->take_window(agent->config->take_window_context, item);
     profile_free(item);
     malloc_trim(0);
     g_atomic_int_add(&agent->backlog, -1);

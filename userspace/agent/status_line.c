@@ -21,7 +21,7 @@ struct status_line {
 
 static bool wanted(const struct config *config)
 {
-    return log_has_status();
+    return config_keeps_windows(config) && log_has_status();
 }
 
 static bool start(void *state, struct agent *agent, GError **error)

@@ -157,8 +157,8 @@ static bool finish(void *state, GError **error)
     struct summary *summary = state;
     int64_t span = summary->totals->end - summary->totals->start;
     int64_t cost = profile_get_tally(summary->totals, TALLY_COST, NULL);
-    log_info("%s samples in %s, %s lost; cprof used %s of CPU", units_count(summary->samples).text,
-             units_duration(span).text,
+    log_info("%s sample%s in %s, %s lost; cprof used %s of CPU", units_count(summary->samples).text,
+             summary->samples == 1 ? "" : "s", units_duration(span).text,
              units_count(profile_get_tally(summary->totals, TALLY_LOSS, LOSS_OF_SAMPLES)).text,
              units_duration(cost).text);
     if (!summary->samples && config_has(summary->config, FEATURE_CPU))
@@ -177,6 +177,7 @@ static void clear(void *state)
 
 const struct part summary_part = {
     .state_size = sizeof(struct summary),
+    .wanted = config_keeps_windows,
     .start = start,
     .window_closed = window_closed,
     .finish = finish,

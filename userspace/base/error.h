@@ -13,6 +13,7 @@
 enum error_code {
     ERROR_FAILED = 1,
     ERROR_USAGE = 2,
+    ERROR_NO_PROGRAM = 127, /* as from a shell */
 };
 
 GQuark error_domain(void);

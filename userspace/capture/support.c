@@ -105,7 +105,7 @@ const struct requirement support_requirements[] = {
     {"Privileges", test_privileges},
     {"Kernel", test_kernel_age},
     {"Reading stacks", test_kernel_safety, .can_be_overridden = true},
-    {"Kernel types", test_btf},
+    {"BTF", test_btf},
     {"Lockdown", test_lockdown},
     {"/proc", test_proc},
     {0},

@@ -87,5 +87,5 @@ int main(int argc, char **argv)
     if (!error)
         return status;
     log_error("%s", error->message);
-    return g_error_matches(error, CPROF_ERROR, ERROR_USAGE) ? ERROR_USAGE : ERROR_FAILED;
+    return error->domain == CPROF_ERROR ? error->code : ERROR_FAILED;
 }

@@ -1,0 +1,3 @@
+#include "agent/agent.h"
+
+const struct part control_part = {0};

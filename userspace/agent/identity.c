@@ -1,0 +1,3 @@
+#include "agent/agent.h"
+
+const struct part identity_part = {0};

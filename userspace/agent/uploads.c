@@ -1,0 +1,3 @@
+#include "agent/agent.h"
+
+const struct part uploads_part = {0};

@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const struct cli_command diff_command = {.name = "diff", .usage = "", .summary = ""};

@@ -1,0 +1,3 @@
+#include "cli/command.h"
+
+const struct cli_command top_command = {.name = "top", .usage = "", .summary = ""};

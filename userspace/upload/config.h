@@ -1,0 +1,5 @@
+#pragma once
+
+struct upload_config {
+    char **urls;
+};
