@@ -15,9 +15,9 @@ def figures(bench: Bench) -> Iterator[Figure]:
     for _ in range(bench.repeats):
         with bench.cprof() as cprof:
             run = cprof.run("-F", HERTZ, "--", workloads.build("split.c"), seconds)
-            stacks = cprof.stacks()
+            stacks, used = cprof.stacks(), float(run.stdout)
         splits.append(stacks.through("three_parts").total / stacks.through("one_part").total)
-        agreements.append(stacks.total / HERTZ / float(run.stdout))
+        agreements.append(stacks.total / HERTZ / used)
 
     # Two standard errors of that many independent samples.
     error = 2 / math.sqrt(seconds * HERTZ)

@@ -39,11 +39,13 @@ def perf_dwarf_cost(bench: Bench, pid: int, hertz: int, samples: int) -> Cost:
     lean = ("--no-buildid", "--no-buildid-cache", "--no-bpf-event", "--mmap-pages=4096")
     record = (perf, "record", "-e", "cpu-clock", "-F", hertz, "--call-graph", "dwarf", *lean)
     with bench.folder() as folder, open(folder / "log", "w") as log:
-        with running(*record, "-p", pid, cwd=folder, stderr=log) as recorder:
+        with running(*record, "-p", pid, "-o", "perf.data", cwd=folder, stderr=log) as recorder:
             wait_for_cpu(pid, samples / hertz)
             seconds = finish(recorder, signal.SIGINT).cpu_seconds
-        script = (perf, "script", "--no-inline")
+        script = (perf, "script", "-i", "perf.data", "--no-inline")
         with running(*script, cwd=folder, stdout=subprocess.DEVNULL, stderr=log) as reader:
             seconds += finish(reader).cpu_seconds
-        stats = subprocess.check_output([perf, "report", "--stats"], cwd=folder, stderr=log)
+        stats = subprocess.check_output(
+            [perf, "report", "-i", "perf.data", "--stats"], cwd=folder, stderr=log
+        )
     return Cost(int(re.findall(rb"SAMPLE events: +(\d+)", stats)[0]), seconds)

@@ -96,7 +96,7 @@ def test_samples_that_a_stalled_agent_misses_are_counted_as_lost(cprof, spawn, w
     recording.stop()
 
     profile = load(cprof.folder / "p.json")
-    lost = sum(profile.extra["Losses"].values())
+    lost = sum(n for cause, n in profile.extra["Losses"].items() if cause.startswith("samples"))
     assert lost > 0
     assert profile.total() + lost > 0.8 * 2 * 4000
     assert re.search("lost|loss", recording.stderr, re.IGNORECASE)
