@@ -35,8 +35,12 @@ def assert_agrees_with_addr2line(reader, elf, offsets):
     addresses = "\n".join(hex(elf.address(offset)) for offset in offsets)
     answers = run("llvm-symbolizer", "--output-style=JSON", "-e", elf.path, input=addresses)
     compared = 0
-    for name, answer in zip(reader.names(elf.path, offsets).names, answers.splitlines(), strict=True):
-        theirs = [(os.path.basename(f["FileName"]), f["Line"]) for f in json.loads(answer)["Symbol"]]
+    for name, answer in zip(
+        reader.names(elf.path, offsets).names, answers.splitlines(), strict=True
+    ):
+        theirs = [
+            (os.path.basename(f["FileName"]), f["Line"]) for f in json.loads(answer)["Symbol"]
+        ]
         if theirs[0][1]:
             ours = [(os.path.basename(frame.file or ""), frame.line) for frame in name.frames]
             assert ours == theirs[::-1], hex(name.address)

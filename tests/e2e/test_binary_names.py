@@ -115,7 +115,10 @@ def test_cpp(reader, workload, compiler):
 
 @pytest.mark.parametrize(
     ("flags", "name"),
-    [([], "names::shop::Basket::weigh"), (["-Csymbol-mangling-version=v0"], "<names::shop::Basket>::weigh")],
+    [
+        ([], "names::shop::Basket::weigh"),
+        (["-Csymbol-mangling-version=v0"], "<names::shop::Basket>::weigh"),
+    ],
 )
 def test_rust(reader, tmp_path, flags, name):
     run("rustc", *flags, "-o", tmp_path / "names", SOURCES / "binary/names.rs")
@@ -188,7 +191,10 @@ def test_a_debug_file_counts_only_if_it_is_of_the_same_build(
     identity = build_id(program) if style != "none" else ""
     target = tmp_path / place.format(id=f"{identity[:2]}/{identity[2:]}")
     reader = new_reader(debug_dirs=[tmp_path / "given"])
-    put(workload("binary/calls.c", f"-Wl,--build-id={style}", "-Dhidden=impostor", "-z", "now"), target)
+    put(
+        workload("binary/calls.c", f"-Wl,--build-id={style}", "-Dhidden=impostor", "-z", "now"),
+        target,
+    )
     assert split.function(reader) == f"app+{split.offset:#x}"
     put(split.debug, target)
     assert split.function(reader) == "hidden"

@@ -115,10 +115,15 @@ def test_a_file_truncated_while_mapped(reader, read_offset, tmp_path):
     assert reader.rule(file, read_offset).kind == "call"
     os.truncate(path, 4096)
     rules = reader.mixed_rules([(file, read_offset + 999), (libc, read_offset)])
-    assert [(rule.kind, rule.provisional) for rule in rules] == [("no info", False), ("call", False)]
+    assert [(rule.kind, rule.provisional) for rule in rules] == [
+        ("no info", False),
+        ("call", False),
+    ]
 
 
-@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, Path.touch, lambda p: p.write_text("#" * 99)])
+@pytest.mark.parametrize(
+    "make", [os.mkfifo, os.mkdir, Path.touch, lambda p: p.write_text("#" * 99)]
+)
 def test_what_is_not_an_elf_file(reader, tmp_path, make):
     make(tmp_path / "odd")
     found = reader.names(tmp_path / "odd", [0x1234])
@@ -133,9 +138,13 @@ def test_damaged_files_cost_only_their_own_answers(new_reader, workload, read_of
     offsets = range(0x1000, elf.symbols["realigned"].stop, 7)
     for seed in range(int(os.environ.get("CPROF_TEST_ROUNDS", "150"))):
         dice = random.Random(seed)
-        damaged = bytearray(original[: dice.randrange(len(original))] if seed % 9 == 0 else original)
+        damaged = bytearray(
+            original[: dice.randrange(len(original))] if seed % 9 == 0 else original
+        )
         for _ in range(dice.choice([5, 50, 500])):
-            damaged[dice.randrange(len(damaged))] = dice.choice([0, 0x7F, 0xFF, dice.randrange(256)])
+            damaged[dice.randrange(len(damaged))] = dice.choice(
+                [0, 0x7F, 0xFF, dice.randrange(256)]
+            )
         path = tmp_path / str(seed)
         path.write_bytes(damaged)
         file = reader.open(path)

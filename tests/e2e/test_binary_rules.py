@@ -98,6 +98,17 @@ def test_all_of_libc_agrees_with_readelf_on_rules_and_ranges(reader):
         assert range(rule.start, rule.end) == span
 
 
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+def test_memory_does_not_grow_with_the_number_of_functions(reader, tmp_path, linker):
+    function = ".cfi_startproc; nop; .cfi_endproc\n"
+    (tmp_path / "a.s").write_text(f"{function * 50_000}last: {function}")
+    run("gcc", "-shared", "-nostdlib", f"-fuse-ld={linker}", "-o", "a", "a.s", cwd=tmp_path)
+    reader.rule("[vdso]", 0)
+    _, before = reader.call("cost")
+    assert reader.rule(tmp_path / "a", Elf(tmp_path / "a")["last"]).cfa == "rsp+8"
+    assert reader.call("cost")[1] < before + (1 << 20)
+
+
 def test_vfork_keeps_its_return_address_in_a_register(reader):
     rule = reader.rule(LIBC, Elf(LIBC)["vfork"] + 6)
     assert (rule.cfa, rule.pc) == ("rsp", "rdi")
@@ -153,7 +164,9 @@ def test_stripped_go_agrees_with_the_cfi_that_it_lost(reader, go_program):
     elf = Elf(whole)
     rows = list(readelf_rows(elf))
     rules = reader.rules(stripped, [span[0] for span, _ in rows])
-    pairs = [(r.cfa, row["CFA"]) for r, (_, row) in zip(rules, rows, strict=True) if r.kind == "call"]
+    pairs = [
+        (r.cfa, row["CFA"]) for r, (_, row) in zip(rules, rows, strict=True) if r.kind == "call"
+    ]
     assert len(pairs) > 0.98 * len(rows) > 1000
     assert [pair for pair in pairs if pair[0] != pair[1]] == []
 

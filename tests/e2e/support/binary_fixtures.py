@@ -38,8 +38,9 @@ def go_program(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., tuple[
             whole, stripped = built[link, *flags] = folder / "whole", folder / "stripped"
             environment = {"HOME": str(folder), **os.environ}
             source = SOURCES / "binary/spin.go"
-            run("go", "build", *flags, f"-ldflags={link}", "-o", whole, source, env=environment)
-            run("strip", "-o", stripped, whole)
+            for path, linking in ((whole, link), (stripped, f"{link} -s -w")):
+                options = (*flags, f"-ldflags={linking}", "-o", path)
+                run("go", "build", *options, source, env=environment)
         return built[link, *flags]
 
     return build

@@ -140,7 +140,7 @@ class Reader:
     def close(self) -> None:
         if self.process.returncode is None:
             self.process.communicate()
-        assert self.process.returncode <= 0
+        assert self.process.wait() <= 0
 
     def call(self, verb: str, **arguments: object) -> Any:
         assert self.process.stdin
@@ -156,7 +156,9 @@ class Reader:
     def mixed_rules(self, queries: Iterable[tuple[int, int]]) -> list[Rule]:
         return [
             Rule(start, end, KINDS[kind], place(*cfa), place(*pc), place(*fp), place(*extra), later)
-            for start, end, kind, cfa, pc, fp, extra, later in self.call("rules", queries=[*queries])
+            for start, end, kind, cfa, pc, fp, extra, later in self.call(
+                "rules", queries=[*queries]
+            )
         ]
 
     def rules(self, file: Path | str | int, offsets: Iterable[int]) -> list[Rule]:

@@ -75,11 +75,12 @@ static bool drop_privileges(void)
 static bool filter_system_calls(void)
 {
     static const int allowed[] = {
-        SCMP_SYS(recvmsg),    SCMP_SYS(sendmsg),      SCMP_SYS(pread64),
-        SCMP_SYS(close),      SCMP_SYS(brk),          SCMP_SYS(munmap),
-        SCMP_SYS(mremap),     SCMP_SYS(madvise),      SCMP_SYS(futex),
-        SCMP_SYS(exit_group), SCMP_SYS(rt_sigreturn), SCMP_SYS(rt_sigprocmask),
-        SCMP_SYS(lseek),      SCMP_SYS(fstat),        SCMP_SYS(restart_syscall),
+        SCMP_SYS(recvmsg),     SCMP_SYS(sendmsg),      SCMP_SYS(pread64),
+        SCMP_SYS(close),       SCMP_SYS(brk),          SCMP_SYS(munmap),
+        SCMP_SYS(mremap),      SCMP_SYS(madvise),      SCMP_SYS(futex),
+        SCMP_SYS(exit_group),  SCMP_SYS(rt_sigreturn), SCMP_SYS(rt_sigprocmask),
+        SCMP_SYS(lseek),       SCMP_SYS(fstat),        SCMP_SYS(restart_syscall),
+        SCMP_SYS(sigaltstack),
     };
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int failure = filter ? 0 : -ENOMEM;

@@ -76,6 +76,10 @@ static const struct pattern patterns[] = {
     {ANYWHERE, "803d........0075..5548833d........004889e5", 10, 21, RULE_AT_DEPTH(8)},
     {ANYWHERE, "c30f1f8000000000f30f1efae9", 8, 17, RULE_AT_DEPTH(0)},
     {ANYWHERE, "0f1f4000f30f1efaeb8a", 4, 10, RULE_AT_DEPTH(0)},
+    /* The frame_dummy of a static program, up to its `mov %rsp,%rbp` and from its `pop` on */
+    {ANYWHERE, "f30f1efab8........4885c0742255", 0, 15, RULE_AT_DEPTH(0)},
+    {ANYWHERE, "742255be........bf........4889e5", 3, 16, RULE_AT_DEPTH(8)},
+    {ANYWHERE, "4889e5e8........5de9", 9, 14, RULE_AT_DEPTH(0)},
     /* glibc's clone and clone3 end their CFI before the system call. */
     {ANYWHERE, "0f054885c07c..7401c3", 0, 10, RULE_AT_DEPTH(0)},
     /* A new thread in musl's __clone */
