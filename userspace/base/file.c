@@ -58,6 +58,8 @@ static bool create_unfinished(struct new_file *file)
             g_strdup_printf(UNFINISHED_PREFIX "%08x%08x", g_random_int(), g_random_int());
         fd_clear(&file->fd);
         file->fd = openat(file->folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (file->fd < 0 && errno == EEXIST)
+            continue;
         if (file->fd < 0)
             return false;
         g_free(file->unfinished_name);

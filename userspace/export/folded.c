@@ -43,11 +43,12 @@ static void gather_lines(struct folding *folding, enum measure measure)
 {
     const struct profile *profile = folding->profile;
     g_autofree uint32_t *node_of = g_new0(uint32_t, profile->stacks.count);
-    for (uint32_t id = 1; id < profile->stacks.count; id++) {
+    /* Row 0 too: a sample without a stack reads "[unknown]", as it does in JSON. */
+    for (uint32_t id = 0; id < profile->stacks.count; id++) {
         const struct stack *stack = &profile_stacks(profile)[id];
         const struct function *function =
             &profile_functions(profile)[profile_frames(profile)[stack->frame].function];
-        struct node node = {node_of[stack->prefix],
+        struct node node = {stack->prefix != NONE ? node_of[stack->prefix] : NONE,
                             fold_name(folding, function->name, function->kind == FUNCTION_KERNEL)};
         node_of[id] = table_intern(&folding->nodes, &node);
     }

@@ -139,7 +139,8 @@ static bool unpack_entry(struct unpacking *in, GError **error)
 {
     msgpack_object name;
     msgpack_object value;
-    if (!next_scalar(in, &name) || name.type != MSGPACK_OBJECT_STR || !next_scalar(in, &value))
+    if (!next_scalar(in, &name) || name.type != MSGPACK_OBJECT_STR || !name.via.str.size ||
+        !next_scalar(in, &value))
         return fail(error, "its MessagePack is malformed");
     g_autofree char *key = g_strndup(name.via.str.ptr, name.via.str.size);
     if (value.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
