@@ -16,10 +16,8 @@ int take_sample(void *context)
     if (pid) {
         void *ring = own_ring();
         struct scratch *scratch = ring ? scratch_begin(RECORD_SAMPLE, task, pid, now) : NULL;
-        if (scratch) {
-            walk_kernel_stack(scratch, context, 0);
-            walk_user_stack(scratch, task, ring);
-        }
+        if (scratch)
+            walk_stacks(scratch, context, 0, task, ring);
         if (!scratch || !scratch_submit(scratch, ring))
             count(COUNT_SAMPLES_LOST, 1);
     }

@@ -295,6 +295,17 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
         copy_rest_of_stack(&loop, task, ring);
 }
 
+/*
+ * Everything that makes up the current task's stack. Any payload must be in the record already.
+ * `skip` leaves out that many of the innermost kernel frames.
+ */
+static __always_inline void walk_stacks(struct scratch *scratch, void *context, __u32 skip,
+                                        struct task_struct *task, void *ring)
+{
+    walk_kernel_stack(scratch, context, skip);
+    walk_user_stack(scratch, task, ring);
+}
+
 /* Sends the record and frees the scratch. */
 static __always_inline bool scratch_submit(struct scratch *scratch, void *ring)
 {

@@ -8,6 +8,7 @@
 #include "capture/sideband.h"
 #include "process/process.h"
 #include "profile/profile.h"
+#include "unwind/annotations.h"
 
 struct agent;
 
@@ -27,6 +28,11 @@ struct part {
     /* Once in each window in which the process has a record. */
     void (*process_added)(void *state, const struct live_process *process, uint32_t row);
     void (*process_removed)(void *state, const struct live_process *process);
+    /* For each record whose stack goes into the window, before it is unwound. */
+    void (*annotate)(void *state, const struct record *record, struct live_thread *thread,
+                     struct annotations *annotations);
+    /* The thread's `end` is set. */
+    void (*thread_ended)(void *state, struct live_thread *thread);
     /* The last chance to add to the window. Its native frames have no names yet. */
     void (*window_closing)(void *state, struct profile *window);
     /* On the worker's thread, with the window whole. */

@@ -19,17 +19,49 @@ static void take_sample(void *context, const struct record *record, struct live_
     recorder_add_sample(recorder, &recorder->window.profile->samples, sample, record, thread, NONE);
 }
 
-void recorder_add_sample(struct recorder *recorder, struct table *table, struct sample sample,
-                         const struct record *record, struct live_thread *thread, uint32_t leaf)
+static const struct annotations *annotate(struct recorder *recorder, const struct record *record,
+                                          struct live_thread *thread)
 {
-    sample.thread = window_thread(&recorder->window, thread);
+    struct annotations *annotations = &recorder->annotations;
+    annotations->inserted_count = annotations->tags = annotations->delay = 0;
+    annotations->unwanted = false;
+    PARTS_CALL(recorder->parts, annotate, record, thread, annotations)
+    return annotations;
+}
+
+static void submit(struct recorder *recorder, struct stack_slot slot, const struct record *record,
+                   struct live_thread *thread, uint32_t leaf)
+{
     struct stack_request request = {
         .record = record,
         .process = thread->process,
+        .inserted = recorder->annotations.inserted,
+        .inserted_count = recorder->annotations.inserted_count,
         .leaf = leaf,
-        .slot = {table, table_append(table, &sample), offsetof(struct sample, stack)},
+        .slot = slot,
     };
     unwinder_submit(recorder->unwinder, &request);
+}
+
+void recorder_add_sample(struct recorder *recorder, struct table *table, struct sample sample,
+                         const struct record *record, struct live_thread *thread, uint32_t leaf)
+{
+    const struct annotations *annotations = annotate(recorder, record, thread);
+    if (annotations->unwanted)
+        return;
+    sample.thread = window_thread(&recorder->window, thread);
+    sample.tags = annotations->tags;
+    sample.delay = annotations->delay;
+    struct stack_slot slot = {table, table_append(table, &sample), offsetof(struct sample, stack)};
+    submit(recorder, slot, record, thread, leaf);
+}
+
+uint32_t recorder_add_stack(struct recorder *recorder, struct stack_slot slot,
+                            const struct record *record, struct live_thread *thread)
+{
+    uint32_t tags = annotate(recorder, record, thread)->tags;
+    submit(recorder, slot, record, thread, NONE);
+    return tags;
 }
 
 static void take_record(void *context, const struct record *record)
@@ -121,9 +153,11 @@ void recorder_drain(struct recorder *recorder, int64_t until)
     file_pool_close_unmapped(recorder->files, until);
 }
 
-static void on_thread_ended(void *recorder, struct live_thread *thread)
+static void on_thread_ended(void *context, struct live_thread *thread)
 {
-    window_end_thread(&((struct recorder *)recorder)->window, thread);
+    struct recorder *recorder = context;
+    PARTS_CALL(recorder->parts, thread_ended, thread)
+    window_end_thread(&recorder->window, thread);
 }
 
 static void on_process_ended(void *recorder, struct live_process *process)

@@ -22,6 +22,7 @@ struct recorder {
     struct unwinder *unwinder;
     struct window window;
     struct decoder decoders[RECORD_KINDS];
+    struct annotations annotations; /* of the latest record */
     int64_t sample_weight;
     uint32_t unborn_pid; /* a command that is still a fork of cprof */
     uint64_t changes_lost;
@@ -45,3 +46,6 @@ struct profile *recorder_end_window(struct recorder *recorder, int64_t end);
 /* Gives the row in `table`, a table of struct sample, its thread, tags and stack. */
 void recorder_add_sample(struct recorder *recorder, struct table *table, struct sample sample,
                          const struct record *record, struct live_thread *thread, uint32_t leaf);
+/* Puts the record's stack into a row of any table, by the end of the drain. Returns its tags. */
+uint32_t recorder_add_stack(struct recorder *recorder, struct stack_slot slot,
+                            const struct record *record, struct live_thread *thread);
