@@ -1,8 +1,10 @@
 #include "export/format.h"
 
 static const struct export_format formats[] = {
-    {"json", ".json", .gzip = true, firefox_write},
-    {"folded", ".folded", .gzip = false, folded_write},
+    {"json", ".json", .gzip = true, firefox_write, "application/json"},
+    {"folded", ".folded", .gzip = false, folded_write, "text/plain; charset=utf-8"},
+    {"otlp", ".otlp", .gzip = false, otlp_write, "application/x-protobuf", ".otlp.pb"},
+    {"pprof", ".pb", .gzip = true, pprof_write, .other_ending = ".pprof"},
 };
 
 const struct export_format *export_format_default(void)
@@ -31,7 +33,8 @@ const struct export_format *export_format_of_path(const char *path, bool *gzip)
         *gzip = true;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (g_str_has_suffix(name, formats[i].ending)) {
+        if (g_str_has_suffix(name, formats[i].ending) ||
+            g_str_has_suffix(name, formats[i].other_ending ?: formats[i].ending)) {
             *gzip = ends_in_gz;
             return &formats[i];
         }

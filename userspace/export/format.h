@@ -14,10 +14,14 @@ struct export_format {
     const char *ending; /* without ".gz" */
     bool gzip;          /* unless a file's name says otherwise */
     export_writer *write;
+    const char *media_type;   /* before gzip; NULL for one that has none */
+    const char *other_ending; /* implies it too; may be NULL */
 };
 
 export_writer firefox_write;
 export_writer folded_write;
+export_writer otlp_write;
+export_writer pprof_write;
 
 const struct export_format *export_format_default(void);
 /* The format that a file's ending implies, or NULL. `gzip` is set if the ending settles that. */

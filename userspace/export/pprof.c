@@ -1,0 +1,152 @@
+/* pprof: one profile, in which each sample has the labels of its thread and process. */
+#include "export/dictionary.h"
+#include "export/format.h"
+#include "export/pprof.pb-c.h"
+#include "export/protobuf.h"
+#include "export/sample_sets.h"
+
+#define APPEND(out, field, item)                                                                   \
+    PROTOBUF_APPEND_ITEM(out, Pprof__Profile, PPROF__PROFILE__INIT, field, item)
+
+static Pprof__ValueType value_type(struct dictionary *dictionary, const char *type,
+                                   const char *unit)
+{
+    Pprof__ValueType value = PPROF__VALUE_TYPE__INIT;
+    value.type = dictionary_text(dictionary, type);
+    value.unit = dictionary_text(dictionary, unit);
+    return value;
+}
+
+static void append_header(GByteArray *out, struct dictionary *dictionary,
+                          const struct sample_set *set)
+{
+    const struct profile *profile = dictionary->profile;
+    const struct measure_names *names = &measure_names[set->measure];
+    if (set->measure == MEASURE_CPU) {
+        Pprof__ValueType count = value_type(dictionary, "samples", "count");
+        APPEND(out, sample_type, &count);
+    }
+    Pprof__ValueType amount = value_type(dictionary, names->type, names->unit);
+    APPEND(out, sample_type, &amount);
+    Pprof__ValueType period = value_type(dictionary, names->period_type, names->unit);
+    Pprof__Profile header = PPROF__PROFILE__INIT;
+    header.time_nanos = set->start;
+    header.duration_nanos = profile->end - profile->start;
+    header.period_type = &period;
+    header.period = measure_period(profile, set->measure);
+    header.default_sample_type = amount.type;
+    protobuf_append(out, &header.base);
+}
+
+struct packed_labels {
+    size_t count;
+    Pprof__Label items[LABELS_MAX];
+    Pprof__Label *pointers[LABELS_MAX];
+};
+
+static void pack_labels(struct packed_labels *packed, struct dictionary *dictionary,
+                        const struct sample_set *set, const struct weighted_stack *row)
+{
+    struct export_labels labels;
+    labels.count = 0;
+    export_labels_add_sample(&labels, dictionary->profile, row);
+    for (size_t i = 0; i < set->labels->count; i++)
+        export_labels_add(&labels, set->labels->items[i]);
+    packed->count = labels.count;
+    for (size_t i = 0; i < labels.count; i++) {
+        Pprof__Label *label = packed->pointers[i] = &packed->items[i];
+        pprof__label__init(label);
+        label->key = dictionary_text(dictionary, labels.items[i].key);
+        label->str = dictionary_text(dictionary, labels.items[i].text ?: "");
+        label->num = labels.items[i].number;
+    }
+}
+
+static void append_samples(GByteArray *out, struct dictionary *dictionary,
+                           const struct sample_set *set)
+{
+    struct packed_labels labels;
+    bool has_count = set->measure == MEASURE_CPU;
+    for (const struct weighted_stack *row = set->rows; row < set->rows + set->count; row++) {
+        if (row == set->rows || row->thread != row[-1].thread || row->tags != row[-1].tags)
+            pack_labels(&labels, dictionary, set, row);
+        const GArray *locations = dictionary_locations(dictionary, row->stack);
+        int64_t values[] = {row->count, row->amount};
+        Pprof__Sample sample = PPROF__SAMPLE__INIT;
+        sample.location_id = &g_array_index(locations, uint32_t, 0);
+        sample.n_location_id = locations->len;
+        sample.value = has_count ? values : values + 1;
+        sample.n_value = has_count ? 2 : 1;
+        sample.label = labels.pointers;
+        sample.n_label = labels.count;
+        APPEND(out, sample, &sample);
+    }
+}
+
+static void append_mappings(GByteArray *out, const struct dictionary *dictionary)
+{
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    /* Whatever could be named has been, so no reader should look for the binaries. */
+    mapping.has_functions = mapping.has_filenames = true;
+    mapping.has_line_numbers = mapping.has_inline_frames = true;
+    TABLE_FOREACH (const struct dictionary_mapping, row, &dictionary->mappings) {
+        mapping.id++;
+        mapping.memory_limit = (uint64_t)row->last_address + 1;
+        mapping.filename = row->path;
+        mapping.build_id = row->build_id;
+        APPEND(out, mapping, &mapping);
+    }
+}
+
+static void append_locations(GByteArray *out, const struct dictionary *dictionary)
+{
+    struct dictionary_line lines[LOCATION_LINES_MAX];
+    Pprof__Line packed[LOCATION_LINES_MAX];
+    Pprof__Line *pointers[LOCATION_LINES_MAX];
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.line = pointers;
+    TABLE_FOREACH (const struct dictionary_location, row, &dictionary->locations) {
+        location.id++;
+        location.mapping_id = row->mapping;
+        location.address = row->address;
+        location.n_line = dictionary_lines(dictionary, row, lines);
+        for (size_t i = 0; i < location.n_line; i++) {
+            pprof__line__init(pointers[i] = &packed[i]);
+            packed[i].function_id = lines[i].function;
+            packed[i].line = lines[i].line;
+        }
+        APPEND(out, location, &location);
+    }
+}
+
+static void append_functions(GByteArray *out, const struct dictionary *dictionary)
+{
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    TABLE_FOREACH (const struct dictionary_function, row, &dictionary->functions) {
+        function.id++;
+        function.name = row->name;
+        function.filename = row->file;
+        function.start_line = row->line;
+        APPEND(out, function, &function);
+    }
+}
+
+void pprof_encode(GByteArray *out, const struct profile *profile, const struct sample_set *sets,
+                  size_t count)
+{
+    AUTO(dictionary) dictionary = dictionary_new(profile);
+    append_header(out, dictionary, sets);
+    for (size_t i = 0; i < count; i++)
+        append_samples(out, dictionary, &sets[i]);
+    append_mappings(out, dictionary);
+    append_locations(out, dictionary);
+    append_functions(out, dictionary);
+    for (uint32_t id = 0; id < dictionary->strings.entries.count; id++)
+        APPEND(out, string_table, (char *)strings_entry(&dictionary->strings, id)->text);
+}
+
+void pprof_write(struct sink *out, const struct profile *profile,
+                 const struct export_options *options)
+{
+    sample_sets_write(out, profile, options->measure, pprof_encode);
+}
