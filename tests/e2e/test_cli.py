@@ -105,8 +105,8 @@ def test_what_does_not_exist_gets_one_line_and_status_1(cprof, call, named):
     assert named in cprof.refusal(*call.split(), status=1, under=PID_NAMESPACE)
 
 
-def test_an_unknown_command_gets_one_line_and_status_1(cprof):
-    assert "no-such-program" in cprof.refusal("--", "no-such-program", status=1)
+def test_an_unknown_command_gets_one_line_and_the_status_of_a_shell(cprof):
+    assert "no-such-program" in cprof.refusal("--", "no-such-program", status=127)
 
 
 @pytest.mark.parametrize("option", ["--data=locked", "--output=locked/", "--output=locked/p.json"])

@@ -97,8 +97,12 @@ def test_frames_libraries_and_categories(everything):
     for sample in everything.samples:
         categories[sample.frames[-1].category] += sample.weight
     assert categories == {
-        **{"Native": 64, "Kernel": 7, "Script": 10},
-        **{"Database": 20, "Other": 2, "Off-CPU": 2500},
+        "Native": 64,
+        "Kernel": 7,
+        "Script": 10,
+        "Database": 20,
+        "Other": 2,
+        "Off-CPU": 2500,
     }
 
 
@@ -106,9 +110,17 @@ def test_markers_tags_and_pauses(everything):
     network = next(marker for marker in everything.markers if marker.name == "Network")
     assert (network.start, network.end, network.stack) == (10, 30, ("main", "hash_all", "mix"))
     assert network.fields == {
-        **{"type": 'a "b"', "url": "https://example.org/", "a} b": "/etc/hosts"},
-        **{"level": "warning", "count": -7, "ratio": 0.25, "size": 4096, "waited": 0.0015},
-        **{"queued": 5, "flow": "fffffffffffffffe", "done": "00000000000000a1"},
+        "type": 'a "b"',
+        "url": "https://example.org/",
+        "a} b": "/etc/hosts",
+        "level": "warning",
+        "count": -7,
+        "ratio": 0.25,
+        "size": 4096,
+        "waited": 0.0015,
+        "queued": 5,
+        "flow": "fffffffffffffffe",
+        "done": "00000000000000a1",
     }
     found = [(m.name, m.start, m.end, *m.fields.values()) for m in everything.markers]
     assert ("Tags", 100, 120, "route=/buy, tenant=acme") in found

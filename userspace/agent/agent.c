@@ -33,7 +33,8 @@ static gboolean on_signal(int fd, GIOCondition condition, void *context)
 {
     struct agent *agent = context;
     struct signalfd_siginfo signal;
-    if (read(fd, &signal, sizeof signal) != sizeof signal || signal.ssi_signo == SIGPIPE)
+    if (read(fd, &signal, sizeof signal) != sizeof signal || signal.ssi_signo == SIGPIPE ||
+        signal.ssi_signo == SIGXFSZ)
         return G_SOURCE_CONTINUE;
     if (signal.ssi_signo == SIGUSR1)
         agent_close_window(agent);
@@ -47,7 +48,7 @@ static gboolean on_signal(int fd, GIOCondition condition, void *context)
 /* Blocks them before any thread exists, so that they all arrive through the descriptor. */
 static int take_over_signals(sigset_t *before)
 {
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGPIPE};
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGPIPE, SIGXFSZ};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {

@@ -2,12 +2,9 @@
 #pragma once
 
 #include "agent/features.h"
-#include "agent/identity_config.h"
-#include "agent/operation_config.h"
 #include "base/file.h"
 #include "bpf/records.h"
 #include "profile/profile.h"
-#include "upload/config.h"
 
 #define FREQUENCY_MAX 20000
 #define FREQUENCY_WIDE 97
@@ -41,9 +38,6 @@ struct config {
     char *output;
     char *format;
 
-    struct operation_config operation;
-    struct upload_config upload;
-    struct identity_config identity;
     /* If set, windows go here, on the worker's thread, and nothing is stored or said. */
     void (*take_window)(void *context, const struct profile *window);
     void *take_window_context;

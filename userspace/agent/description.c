@@ -56,7 +56,8 @@ static void describe_host(const struct description *description, struct profile 
     uname(&system);
     sysinfo(&memory);
     profile_set_fact(window, FACT_HOST, FACT_HOSTNAME, g_get_host_name());
-    profile_set_fact(window, FACT_HOST, FACT_KERNEL, system.release);
+    g_autofree char *kernel = g_strconcat(system.sysname, " ", system.release, NULL);
+    profile_set_fact(window, FACT_HOST, FACT_KERNEL, kernel);
     profile_set_fact(window, FACT_HOST, FACT_ARCH, system.machine);
     if (description->processor)
         profile_set_fact(window, FACT_HOST, FACT_CPU_NAME, description->processor);

@@ -6,7 +6,7 @@
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
 #define PARTS(X)                                                                                   \
     X(description)                                                                                 \
-    X(identity) X(budget) X(status_line) X(summary) X(output) X(uploads) X(control) X(metrics)
+    X(status_line) X(summary) X(output)
 
 enum {
 #define X(name) PART_##name,

@@ -210,7 +210,6 @@ struct recorder *recorder_new(const struct config *config, struct parts *parts,
         .target = {config_is_focused(config) ? TARGET_PIDS : wide_kind, config->cgroup,
                    config->included_names, config->excluded_names},
         .unwind = config->unwind,
-        .can_skip_cgroups = identity_config_selects(&config->identity),
         .ring_size = choose_ring_size(config),
     };
     struct capture *capture = capture_new(&options, error);

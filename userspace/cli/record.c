@@ -16,11 +16,6 @@ static void list_features(void)
     puts("\n* for a pid or command, not for --all or --cgroup");
 }
 
-static void set_defaults(void *config)
-{
-    operation_config_init(&((struct config *)config)->operation);
-}
-
 static int run(void *settings, const struct invocation *invocation, GError **error)
 {
     struct config *config = settings;
@@ -43,12 +38,6 @@ const struct cli_command record_command = {
                "  sudo cprof -o build.folded -- make -j8\n",
     .runs_program = true,
     .settings_size = sizeof(struct config),
-    .set_defaults = set_defaults,
-    .groups = {{&target_options},
-               {&sampling_options},
-               {&output_options},
-               {&upload_options, offsetof(struct config, upload)},
-               {&operation_options, offsetof(struct config, operation)},
-               {&identity_options, offsetof(struct config, identity)}},
+    .groups = {{&target_options}, {&sampling_options}, {&output_options}},
     .run = run,
 };

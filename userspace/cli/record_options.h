@@ -6,6 +6,3 @@
 extern const struct option_group target_options;
 extern const struct option_group sampling_options;
 extern const struct option_group output_options;
-extern const struct option_group operation_options; /* into config.operation, and so on */
-extern const struct option_group upload_options;
-extern const struct option_group identity_options;

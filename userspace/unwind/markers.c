@@ -30,9 +30,9 @@ uint32_t window_add_marker(struct window *window, struct live_thread *thread,
         const struct marker_field *given = &entry->fields[i];
         struct field field = {type.fields, profile_intern(profile, given->key), given->format};
         type.fields = table_intern(&profile->fields, &field);
-        struct value value = {
-            given->format == FIELD_TIME ? window_unix_time(window, given->number) : given->number,
-            profile_intern(profile, given->text)};
+        struct value value = {given->format == FIELD_TIME ? window_unix_time(window, given->number)
+                                                          : given->number,
+                              profile_intern(profile, given->text)};
         table_append(&profile->values, &value);
     }
     marker.marker_type = table_intern(&profile->marker_types, &type);

@@ -43,7 +43,9 @@ def locate(pid: int, address: int) -> tuple[str, int]:
 
 def stops(program: Path) -> Iterator[Stop]:
     """One for the first time at each instruction. A signal handler's caller is the trampoline."""
-    process = subprocess.Popen([program], env={"LANG": "C"}, preexec_fn=lambda: ptrace(TRACE_ME, 0, 0, 0))
+    process = subprocess.Popen(
+        [program], env={"LANG": "C"}, preexec_fn=lambda: ptrace(TRACE_ME, 0, 0, 0)
+    )
     os.waitpid(process.pid, 0)
     buffer = (ctypes.c_uint64 * 27)()
     callers: list[dict[str, int]] = []

@@ -4,12 +4,14 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 #include "binary/reader/request.h"
 
+#define OWN_PROGRAM "/proc/self/exe"
 #define START_TIMEOUT (10 * SECOND)
 #define EXIT_TIMEOUT (200 * MILLISECOND)
 
@@ -63,6 +65,17 @@ void child_clear(struct child *child)
     g_array_unref(child->dying);
 }
 
+/* A process is named after the path that it was started by, and "exe" would tell nobody whose it
+ * is. */
+static char *own_program(void)
+{
+    g_autofree char *path = g_file_read_link(OWN_PROGRAM, NULL);
+    struct stat named, running;
+    bool is_in_place = path && stat(path, &named) == 0 && stat(OWN_PROGRAM, &running) == 0 &&
+                       named.st_dev == running.st_dev && named.st_ino == running.st_ino;
+    return is_in_place ? g_steal_pointer(&path) : g_strdup(OWN_PROGRAM);
+}
+
 /* In a session of its own, out of the terminal's reach, and without the environment's secrets. */
 static bool spawn(pid_t *pid, int socket, char *const *debug_dirs)
 {
@@ -90,7 +103,8 @@ static bool spawn(pid_t *pid, int socket, char *const *debug_dirs)
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 
-    int cause = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, (char **)arguments->pdata,
+    g_autofree char *program = own_program();
+    int cause = posix_spawn(pid, program, &actions, &attributes, (char **)arguments->pdata,
                             (char *[]){setting, NULL});
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

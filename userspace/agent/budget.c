@@ -1,3 +1,0 @@
-#include "agent/agent.h"
-
-const struct part budget_part = {0};
