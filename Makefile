@@ -132,7 +132,7 @@ test-vm:
 
 bench:
 	@$(INSTALL_NEEDS) bench
-	@$(MAKE) $(IN_PARALLEL) all
+	@$(MAKE) $(IN_PARALLEL) all $(BENCH_PROGRAMS)
 	@$(AS_ROOT) CPROF_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e \
 		$(PYTHON) tests/bench/run.py $(ARGS) $(ONLY)
 
@@ -144,6 +144,7 @@ format:
 	@$(INSTALL_NEEDS) lint
 	@clang-format -i $(C_FILES)
 	@ruff check --quiet --fix-only . && ruff format --quiet .
+	@$(BIOME) format --write $(PAGE_SOURCES)
 
 # ---- Unit tests
 

@@ -7,7 +7,7 @@
 #include "examples.h"
 #include "export/export.h"
 #include "store/columns.h"
-#include "store/reader.h"
+#include "store/selection.h"
 #include "store/store.h"
 #include "store/window.h"
 
@@ -148,8 +148,8 @@ static char *save_samples(uint64_t run, uint32_t sequence, int count)
 static uint32_t count_latest(const char *const *paths)
 {
     AUTO(reader) reader = reader_open(paths, NULL);
-    reader_keep_latest_run(reader);
-    AUTO(profile) all = reader_merge(reader, NULL);
+    AUTO(selection) latest = selection_new(reader, &(struct filter_terms){0}, NULL);
+    AUTO(profile) all = selection_merge(latest, NULL);
     return all->samples.count - 1;
 }
 

@@ -1,14 +1,13 @@
 #include "export/export.h"
 
 #include "base/log.h"
-#include "cli/command.h"
-#include "store/reader.h"
+#include "cli/filter_options.h"
 #include "store/store.h"
 
 struct export_settings {
+    struct reading_settings reading;
     char *output;
     char *format;
-    char *data;
 };
 
 #define FIELD(name) offsetof(struct export_settings, name)
@@ -19,8 +18,7 @@ static const struct option_group options = {
         {"output", 'o', OPTION_TEXT, FIELD(output), "PATH",
          "FILE: one profile; DIR/: one for each window; -: standard output"},
         {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
-         "json (default) or folded; a file's ending implies it"},
-        {"data", 0, OPTION_TEXT, FIELD(data), "DIR", "the same as DATA"},
+         "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
         {0},
     },
 };
@@ -35,16 +33,11 @@ static bool write_profile(struct export_target *target, const struct profile *pr
     return path;
 }
 
-static bool write_each(struct export_target *target, const struct reader *reader, GError **error)
+static bool write_window(void *target, const struct selected *selected, GError **error)
 {
-    bool any = false;
-    for (guint i = 0; i < reader->windows->len; i++) {
-        AUTO(profile) window = reader_read(&g_array_index(reader->windows, struct window_entry, i));
-        if (window && !write_profile(target, window, error))
-            return false;
-        any |= window != NULL;
-    }
-    return any || fail(error, "no window could be read");
+    AUTO(profile) chosen = profile_new();
+    filter_extract(chosen, selected->window);
+    return write_profile(target, chosen, error);
 }
 
 static bool export(const struct export_settings *settings, const struct invocation *invocation,
@@ -55,20 +48,20 @@ static bool export(const struct export_settings *settings, const struct invocati
     const struct export_format *format = NULL;
     if (settings->format && !(format = export_format_find(settings->format, error)))
         return false;
-    const char *const data[] = {settings->data, NULL};
-    AUTO(reader)
-    reader = reader_open(*invocation->operands ? (const char *const *)invocation->operands : data,
-                         error);
-    if (!reader)
+    const struct reading_settings *reading = &settings->reading;
+    AUTO(selection) selection = reading_select(reading, invocation, error);
+    if (!selection)
         return false;
     AUTO(export_target)
     target = export_target_open(settings->output, format, invocation->caller, error);
     if (!target)
         return false;
-    reader_keep_latest_run(reader);
+    export_target_set_options(target, &(struct export_options){reading->terms.measure});
     if (export_target_is_folder(target))
-        return write_each(target, reader, error);
-    AUTO(profile) profile = reader_merge(reader, error);
+        return selection_each(selection, write_window, target, error);
+    AUTO(profile)
+    profile = export_target_shows_sums(target) ? selection_sum(selection, error)
+                                               : selection_merge(selection, error);
     return profile && write_profile(target, profile, error);
 }
 
@@ -81,9 +74,8 @@ const struct cli_command export_command = {
     .name = "export",
     .usage = "[DATA] -o PATH [options]",
     .summary = "Write stored windows as a profile",
-    .details = "DATA is a data folder (./cprof.data), of which the latest run is taken, or .cprof "
-               "files.\n",
+    .details = READING_DETAILS,
     .settings_size = sizeof(struct export_settings),
-    .groups = {{&options}},
+    .groups = {{&options}, READING_GROUPS},
     .run = run,
 };

@@ -53,7 +53,7 @@ const struct option_group output_options = {
          "FILE: the whole run as one profile; DIR/: one profile for each window (default: beside "
          "each window)"},
         {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
-         "json (default) or folded; a file's ending implies it"},
+         "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
         {"data", 0, OPTION_TEXT, FIELD(data), "DIR",
          "where every closed window is kept (./cprof.data)"},
         {"window", 'w', OPTION_DURATION, FIELD(window), "TIME",

@@ -39,6 +39,8 @@ void export_target_set_options(struct export_target *target, const struct export
 bool export_target_is_folder(const struct export_target *target);
 /* Whether the Firefox Profiler opens what is written there. */
 bool export_target_is_json(const struct export_target *target);
+/* Whether it gives the same result after profile_sum. */
+bool export_target_shows_sums(const struct export_target *target);
 
 /*
  * Writes the profile, all or nothing; in a folder as `name` with the format's ending.

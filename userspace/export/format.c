@@ -2,9 +2,13 @@
 
 static const struct export_format formats[] = {
     {"json", ".json", .gzip = true, firefox_write, "application/json"},
-    {"folded", ".folded", .gzip = false, folded_write, "text/plain; charset=utf-8"},
+    {"folded", ".folded", .gzip = false, folded_write, "text/plain; charset=utf-8",
+     .shows_sums = true},
     {"otlp", ".otlp", .gzip = false, otlp_write, "application/x-protobuf", ".otlp.pb"},
-    {"pprof", ".pb", .gzip = true, pprof_write, .other_ending = ".pprof"},
+    {"pprof", ".pb", .gzip = true, pprof_write, .other_ending = ".pprof", .shows_sums = true},
+    {"svg", ".svg", .gzip = false, svg_write, "image/svg+xml", .shows_sums = true},
+    {"html", ".html", .gzip = false, html_write, "text/html; charset=utf-8", ".htm",
+     .shows_sums = true},
 };
 
 const struct export_format *export_format_default(void)

@@ -16,12 +16,15 @@ struct export_format {
     export_writer *write;
     const char *media_type;   /* before gzip; NULL for one that has none */
     const char *other_ending; /* implies it too; may be NULL */
+    bool shows_sums;          /* it has no use for the time of a sample */
 };
 
 export_writer firefox_write;
 export_writer folded_write;
+export_writer html_write;
 export_writer otlp_write;
 export_writer pprof_write;
+export_writer svg_write;
 
 const struct export_format *export_format_default(void);
 /* The format that a file's ending implies, or NULL. `gzip` is set if the ending settles that. */

@@ -58,3 +58,9 @@ void json_close_table(struct sink *out, size_t length)
     json_int(out, "length", (int64_t)length);
     json_close(out, '}');
 }
+
+void json_finish(struct sink *out)
+{
+    json_close(out, '}');
+    out->at[-1] = '\n';
+}

@@ -82,5 +82,7 @@ void json_real(struct sink *out, const char *key, double value);
 
 /* An array of `count` times one literal value. */
 void json_repeat(struct sink *out, const char *key, size_t count, const char *json);
+/* Ends the outermost object, and its line. */
+void json_finish(struct sink *out);
 /* Ends an object of columns. */
 void json_close_table(struct sink *out, size_t length);

@@ -93,3 +93,12 @@ void sink_decimal(struct sink *sink, uint64_t number)
     memcpy(sink->at, first, MAX_DIGITS);
     sink->at += digits + MAX_DIGITS - first;
 }
+
+void sink_printf(struct sink *sink, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sink_text(sink, text);
+}

@@ -26,6 +26,7 @@ bool sink_finish(struct sink *sink, GError **error);
 
 void sink_flush(struct sink *sink);
 void sink_write(struct sink *sink, const void *bytes, size_t size);
+void sink_printf(struct sink *sink, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void sink_decimal(struct sink *sink, uint64_t number);
 
 static inline void sink_reserve(struct sink *sink, size_t size)

@@ -53,6 +53,11 @@ bool export_target_is_json(const struct export_target *target)
     return target->format->write == firefox_write;
 }
 
+bool export_target_shows_sums(const struct export_target *target)
+{
+    return target->format->shows_sums;
+}
+
 char *export_target_write(struct export_target *target, const struct profile *profile,
                           const char *name, GError **error)
 {

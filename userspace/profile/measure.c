@@ -3,17 +3,13 @@
 #include "base/clock.h"
 #include "profile/groups.h"
 
-static const char *const names[MEASURES] = {"cpu", "wall", "alloc", "live"};
+const char *const measure_choices[] = {"cpu", "wall", "alloc", "live", NULL};
 
-bool measure_parse(const char *name, enum measure *measure, GError **error)
+struct units_text measure_text(enum measure measure, int64_t amount)
 {
-    for (enum measure each = 0; each < MEASURES; each++) {
-        if (g_ascii_strcasecmp(name, names[each]) == 0) {
-            *measure = each;
-            return true;
-        }
-    }
-    return fail_usage(error, "'%s' is not a measure; choose cpu, wall, alloc or live", name);
+    if (!amount)
+        return units_count(0);
+    return measure_is_time(measure) ? units_duration(amount) : units_size(amount);
 }
 
 static void add(struct table *rows, struct weighted_stack more)
@@ -70,8 +66,7 @@ struct weighted_stacks *weighted_stacks_new(const struct profile *profile, enum 
 {
     struct weighted_stacks *stacks = g_new0(struct weighted_stacks, 1);
     struct table *rows = &stacks->rows;
-    table_init(rows, sizeof(struct weighted_stack),
-               offsetof(struct weighted_stack, tags) + sizeof(uint32_t));
+    table_init(rows, sizeof(struct weighted_stack), WEIGHTED_STACK_KEY);
     if (measure == MEASURE_CPU) {
         add_samples(rows, &profile->samples, profile->period);
     } else if (measure == MEASURE_WALL) {
@@ -83,6 +78,8 @@ struct weighted_stacks *weighted_stacks_new(const struct profile *profile, enum 
     } else {
         add_live(rows, profile);
     }
+    stacks->events = (measure_is_time(measure) ? profile->samples : profile->allocations).count - 1;
+    stacks->events += measure == MEASURE_WALL ? profile->waits.count - 1 : 0;
     return stacks;
 }
 

@@ -1,7 +1,7 @@
 /* The one way to weigh stacks, so that every format and view gives the same totals. */
 #pragma once
 
-#include "base/error.h"
+#include "base/units.h"
 #include "profile/profile.h"
 
 enum measure {
@@ -12,8 +12,16 @@ enum measure {
     MEASURES,
 };
 
-/* By the name that --measure takes. The error lists the names. */
-bool measure_parse(const char *name, enum measure *measure, GError **error);
+/* As --measure takes them, ending in NULL. */
+extern const char *const measure_choices[];
+
+static inline bool measure_is_time(enum measure measure)
+{
+    return measure == MEASURE_CPU || measure == MEASURE_WALL;
+}
+
+/* "1.5 s" or "1.5 MiB" */
+struct units_text measure_text(enum measure measure, int64_t amount);
 
 /* Counts weights in whole units, and carries each remainder over so that the total stays right. */
 struct rounder {
@@ -44,9 +52,12 @@ struct weighted_stack {
     int64_t count;  /* samples for CPU, microseconds for wall, else bytes */
 };
 
+#define WEIGHTED_STACK_KEY (offsetof(struct weighted_stack, tags) + sizeof(uint32_t))
+
 /* One struct weighted_stack for each thread, stack and set of tags that has any weight. */
 struct weighted_stacks {
     struct table rows;
+    int64_t events; /* how many were weighed */
 };
 
 struct weighted_stacks *weighted_stacks_new(const struct profile *profile, enum measure measure);

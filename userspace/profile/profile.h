@@ -79,6 +79,12 @@ static inline const char *profile_text(const struct profile *profile, uint32_t t
     return strings_entry(&profile->strings, text)->text;
 }
 
+/* The part of a run's id that names and messages show, as eight hex digits. */
+static inline uint32_t profile_short_run(uint64_t run)
+{
+    return run >> 32 ^ run;
+}
+
 /* NULL counts as the empty string. */
 static inline uint32_t profile_intern(struct profile *profile, const char *text)
 {

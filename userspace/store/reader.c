@@ -1,18 +1,17 @@
 #include "store/reader.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/array.h"
-#include "base/clock.h"
 #include "base/compare.h"
 #include "base/fd.h"
 #include "base/log.h"
-#include "base/units.h"
 #include "profile/merge.h"
 #include "store/store.h"
 #include "store/window.h"
+
+const char *const reader_default_paths[] = {STORE_DEFAULT_PATH, NULL};
 
 static struct profile *read_part(const struct window_entry *entry, enum window_part part,
                                  int64_t *size, GError **error)
@@ -29,12 +28,24 @@ static struct profile *read_part(const struct window_entry *entry, enum window_p
     return window_read(fd, part, error);
 }
 
+/* A reader may come back to a window many times. */
+static bool is_first_complaint(const char *path)
+{
+    static GMutex lock;
+    static GHashTable *named;
+    g_mutex_lock(&lock);
+    named = named ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool is_first = g_hash_table_add(named, g_strdup(path));
+    g_mutex_unlock(&lock);
+    return is_first;
+}
+
 static struct profile *read_or_warn(const struct window_entry *entry, enum window_part part,
                                     int64_t *size)
 {
     g_autoptr(GError) error = NULL;
     struct profile *profile = read_part(entry, part, size, &error);
-    if (!profile)
+    if (!profile && is_first_complaint(entry->path))
         log_warning("skipping %s: %s", entry->path, error->message);
     return profile;
 }
@@ -54,11 +65,32 @@ static void clear_entry(void *entry)
     g_free(((struct window_entry *)entry)->path);
 }
 
+GArray *window_list_new(void)
+{
+    GArray *windows = g_array_new(FALSE, FALSE, sizeof(struct window_entry));
+    g_array_set_clear_func(windows, clear_entry);
+    return windows;
+}
+
+void window_list_add(GArray *windows, const struct window_entry *entry)
+{
+    struct window_entry copy = *entry;
+    copy.path = g_strdup(entry->path);
+    g_array_append_val(windows, copy);
+}
+
+struct span window_list_span(const GArray *windows)
+{
+    struct span all = {INT64_MAX, 0};
+    ARRAY_FOREACH (const struct window_entry, entry, windows)
+        all = (struct span){MIN(all.since, entry->start), MAX(all.until, entry->end)};
+    return all;
+}
+
 static struct reader *reader_new(void)
 {
     struct reader *reader = g_new0(struct reader, 1);
-    reader->windows = g_array_new(FALSE, FALSE, sizeof(struct window_entry));
-    g_array_set_clear_func(reader->windows, clear_entry);
+    reader->windows = window_list_new();
     return reader;
 }
 
@@ -80,6 +112,8 @@ static void add_window(struct reader *reader, const char *path, int folder, bool
     entry.end = summary->end;
     entry.run = summary->run;
     entry.sequence = summary->sequence;
+    entry.period = summary->period;
+    entry.host = g_intern_string(profile_get_fact(summary, FACT_HOST, FACT_HOSTNAME) ?: "");
     g_array_append_val(reader->windows, entry);
 }
 
@@ -123,23 +157,25 @@ static bool finish_list(struct reader *reader, const char *where, GError **error
 
 struct reader *reader_open(const char *const *paths, GError **error)
 {
-    static const char *const default_paths[] = {STORE_DEFAULT_PATH, NULL};
     if (!paths || !*paths)
-        paths = default_paths;
+        paths = reader_default_paths;
     AUTO(reader) reader = reader_new();
     for (const char *const *path = paths; *path; path++) {
         struct stat status;
         if (stat(*path, &status) != 0) {
-            if (paths == default_paths && errno == ENOENT)
+            if (paths == reader_default_paths && errno == ENOENT)
                 fail(error, "there is no %s here; record first, or name a data folder", *path);
             else
                 fail_errno(error, "cannot read %s", *path);
             return NULL;
         }
+        guint first = reader->windows->len;
         if (!S_ISDIR(status.st_mode))
             add_window(reader, *path, AT_FDCWD, true);
         else if (!add_folder(reader, *path, AT_FDCWD, "", error))
             return NULL;
+        for (guint i = first; i < reader->windows->len; i++)
+            g_array_index(reader->windows, struct window_entry, i).source = path - paths;
     }
     const char *where = paths[1] ? "the given paths" : paths[0];
     return finish_list(reader, where, error) ? g_steal_pointer(&reader) : NULL;
@@ -152,33 +188,6 @@ struct reader *reader_open_folder(const struct folder *folder, const char *mark,
         !finish_list(reader, folder->path, error))
         return NULL;
     return g_steal_pointer(&reader);
-}
-
-void reader_keep_latest_run(struct reader *reader)
-{
-    struct window_entry latest = {.end = -1};
-    ARRAY_FOREACH (const struct window_entry, entry, reader->windows) {
-        if (!entry->named && entry->end >= latest.end)
-            latest = *entry;
-    }
-    if (!latest.path)
-        return;
-    guint kept = 0;
-    guint listed = reader->windows->len;
-    for (guint i = listed; i > 0; i--) {
-        struct window_entry *entry = &g_array_index(reader->windows, struct window_entry, i - 1);
-        if (entry->run == latest.run) {
-            latest.start = MIN(latest.start, entry->start);
-            kept++;
-        } else if (!entry->named) {
-            g_array_remove_index(reader->windows, i - 1);
-        }
-    }
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(latest.start / SECOND);
-    g_autofree char *when = g_date_time_format(start, "%F %T");
-    log_info("reading the latest run, %08" PRIx32 ": %s from %s, %u of %u window%s",
-             store_short_run(latest.run), units_duration(latest.end - latest.start).text, when,
-             kept, listed, listed == 1 ? "" : "s");
 }
 
 struct profile *reader_merge(const struct reader *reader, GError **error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/moment.h"
 #include "profile/profile.h"
 
 struct window_entry {
@@ -10,14 +11,24 @@ struct window_entry {
     int64_t end;
     uint64_t run;
     uint32_t sequence;
-    int64_t size; /* of the file */
-    int folder;   /* a descriptor of its folder, or AT_FDCWD to go by the path */
-    bool named;   /* given by its own path, not found in a folder */
+    int64_t period;
+    const char *host; /* interned */
+    unsigned source;  /* which DATA argument gave it */
+    int64_t size;     /* of the file */
+    int folder;       /* a descriptor of its folder, or AT_FDCWD to go by the path */
+    bool named;       /* given by its own path, not found in a folder */
 };
+
+/* An array of struct window_entry that owns their paths. */
+GArray *window_list_new(void);
+void window_list_add(GArray *windows, const struct window_entry *entry);
+struct span window_list_span(const GArray *windows);
 
 struct reader {
     GArray *windows; /* of struct window_entry, oldest first; remove those that are not wanted */
 };
+
+extern const char *const reader_default_paths[];
 
 /*
  * Lists the windows of DATA arguments (folders or files, ending in NULL) from their summaries.
@@ -29,9 +40,6 @@ struct reader *reader_open(const char *const *paths, GError **error);
 struct reader *reader_open_folder(const struct folder *folder, const char *mark, GError **error);
 void reader_free(struct reader *reader);
 DEFINE_AUTO(reader)
-
-/* Of the windows found in folders, keeps those of the latest run, and says which run that is. */
-void reader_keep_latest_run(struct reader *reader);
 
 /* One window, or NULL after a warning that names it. */
 struct profile *reader_read(const struct window_entry *entry);

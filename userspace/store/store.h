@@ -22,10 +22,9 @@ DEFINE_AUTO(store)
 /* The folder, for files that go beside the windows. */
 struct folder *store_folder(struct store *store);
 
-/* The part of a run's id that names and messages show, as eight hex digits. */
 static inline uint32_t store_short_run(uint64_t run)
 {
-    return run >> 32 ^ run;
+    return profile_short_run(run);
 }
 
 /* A window's NAME, without an ending. Names sort by time and do not collide across runs. */

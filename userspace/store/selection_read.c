@@ -1,0 +1,116 @@
+/* Reading the chosen windows, a few ahead of the one in use. */
+#include "base/array.h"
+#include "profile/sum.h"
+#include "store/selection.h"
+
+/* Each holds a window in memory, and more would only wait for the visitor. */
+#define MOST_THREADS 4
+
+struct job {
+    const struct window_entry *entry;
+    GAsyncQueue *done;
+    struct selected selected; /* no window if it is damaged, no stacks if nothing matches */
+};
+
+static void read_window(void *item, void *context)
+{
+    const struct filter *filter = context;
+    struct job *job = item;
+    struct profile *window = job->selected.window = reader_read(job->entry);
+    if (window && filter_apply(filter, window))
+        job->selected.stacks = weighted_stacks_new(window, filter->measure);
+    g_async_queue_push(job->done, job);
+}
+
+static bool explain_no_match(const struct selection *selection, GError **error)
+{
+    AUTO(survey) survey = survey_new(selection->filter);
+    g_autoptr(GPtrArray) no_clauses = g_ptr_array_new();
+    struct filter time_only = {selection->filter->span, .clauses = no_clauses};
+    ARRAY_FOREACH (const struct window_entry, entry, selection->windows) {
+        AUTO(profile) window = reader_read(entry);
+        if (window && filter_apply(&time_only, window))
+            survey_add(survey, window);
+    }
+    return survey_explain(survey, error);
+}
+
+bool selection_each(const struct selection *selection, selection_visitor *visit, void *context,
+                    GError **error)
+{
+    guint count = selection->windows->len;
+    guint threads = MIN(g_get_num_processors(), MOST_THREADS);
+    GThreadPool *pool = g_thread_pool_new(read_window, selection->filter, threads, FALSE, NULL);
+    struct job jobs[MOST_THREADS];
+    bool going = true;
+    bool any_read = false;
+    bool any_match = false;
+    for (guint next = 0, started = 0; next < started || (going && next < count); next++) {
+        for (; going && started < MIN(count, next + threads); started++) {
+            struct job *job = &jobs[started % threads];
+            *job = (struct job){&g_array_index(selection->windows, struct window_entry, started),
+                                g_async_queue_new()};
+            g_thread_pool_push(pool, job, NULL);
+        }
+        g_autoptr(GAsyncQueue) done = jobs[next % threads].done;
+        const struct job *job = g_async_queue_pop(done);
+        AUTO(profile) window = job->selected.window;
+        AUTO(weighted_stacks) stacks = job->selected.stacks;
+        any_read |= window != NULL;
+        any_match |= stacks != NULL;
+        going = going && (!stacks || visit(context, &job->selected, error));
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+    if (!any_read)
+        return fail(error, "none of the windows could be read");
+    return any_match ? going : explain_no_match(selection, error);
+}
+
+struct gathering {
+    struct profile *all;
+    bool sums;
+    enum measure measure;
+    size_t rows_when_summed;
+};
+
+static bool gather_window(void *context, const struct selected *selected, GError **error)
+{
+    struct gathering *gathering = context;
+    struct profile *all = gathering->all;
+    if (gathering->sums)
+        profile_sum(selected->window, gathering->measure);
+    filter_extract(all, selected->window);
+    if (gathering->sums && profile_count_events(all) > 2 * gathering->rows_when_summed) {
+        profile_sum(all, gathering->measure);
+        gathering->rows_when_summed = profile_count_events(all);
+    }
+    return true;
+}
+
+static struct profile *gather(const struct selection *selection, bool sums, GError **error)
+{
+    AUTO(profile) all = profile_new();
+    struct gathering gathering = {all, sums, selection->filter->measure};
+    return selection_each(selection, gather_window, &gathering, error) ? g_steal_pointer(&all)
+                                                                       : NULL;
+}
+
+struct profile *selection_merge(const struct selection *selection, GError **error)
+{
+    return gather(selection, false, error);
+}
+
+struct profile *selection_sum(const struct selection *selection, GError **error)
+{
+    return gather(selection, true, error);
+}
+
+bool selection_weigh(const struct selection *selection, selection_visitor *visit, void *context,
+                     GError **error)
+{
+    if (selection->filter->measure != MEASURE_LIVE)
+        return selection_each(selection, visit, context, error);
+    AUTO(profile) all = selection_sum(selection, error);
+    AUTO(weighted_stacks) stacks = all ? weighted_stacks_new(all, MEASURE_LIVE) : NULL;
+    return all && visit(context, &(struct selected){all, stacks}, error);
+}
