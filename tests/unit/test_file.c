@@ -123,7 +123,7 @@ static void another_users_links_and_pipes_are_refused(void **state)
 
 static void pipes_are_written_into(void **state)
 {
-    int ends[2];
+    int ends[2] = {-1, -1};
     assert_true(mkfifo("fifo", 0600) == 0 && pipe(ends) == 0);
     auto_fd int from_fifo = open("fifo", O_RDONLY | O_NONBLOCK);
     auto_fd int from_pipe = ends[0];

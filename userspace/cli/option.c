@@ -57,6 +57,7 @@ static bool set_number(const struct option *option, int64_t *number, const char 
         [OPTION_SIZE] = {units_parse_size, units_size},
         [OPTION_FREQUENCY] = {units_parse_frequency, units_count},
     };
+    g_assert(kinds[option->kind].parse);
     if (!kinds[option->kind].parse(text, number, error))
         return false;
     if (option->least && *number < option->least)

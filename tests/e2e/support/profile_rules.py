@@ -127,7 +127,7 @@ def check_meta(raw: Json) -> None:
         initialVisibleThreads=each(index(raw["threads"])),
         initialSelectedThreads=each(lambda thread: thread in meta["initialVisibleThreads"]),
         profilingStartTime=amount,
-        profilingEndTime=lambda end: end >= meta["profilingStartTime"],
+        profilingEndTime=lambda end: bool(end >= meta["profilingStartTime"]),
     )
     for category in meta["categories"]:
         check_keys("category", category, name=text, color=one_of(*CATEGORY_COLORS))
@@ -241,9 +241,9 @@ def check_thread(raw: Json, thread: Json) -> None:
         isMainThread=boolean,
         processType=one_of("default"),
         processStartupTime=amount,
-        processShutdownTime=nullable(lambda end: end >= thread["processStartupTime"]),
+        processShutdownTime=nullable(lambda end: bool(end >= thread["processStartupTime"])),
         registerTime=amount,
-        unregisterTime=nullable(lambda end: end >= thread["registerTime"]),
+        unregisterTime=nullable(lambda end: bool(end >= thread["registerTime"])),
         pausedRanges=each(lambda pause: pause["reason"] in ("profiler-paused", "collecting")),
     )
     stack, samples = nullable(index(raw["shared"]["stackTable"])), thread["samples"]
@@ -269,7 +269,7 @@ def check_counter(raw: Json, counter: Json) -> None:
         counter,
         **dict.fromkeys(("name", "category", "description"), text),
         mainThreadIndex=index(raw["threads"]),
-        pid=lambda pid: pid == raw["threads"][counter["mainThreadIndex"]]["pid"],
+        pid=lambda pid: bool(pid == raw["threads"][counter["mainThreadIndex"]]["pid"]),
     )
     check_table("counter", counter["samples"], time=number, count=number)
     require(counter["samples"]["count"][:1] == [0], "a counter's first change would be dropped")
