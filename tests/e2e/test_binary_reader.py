@@ -193,3 +193,20 @@ def test_a_file_on_a_mount_that_hangs(stuck_reader, read_offset, tmp_path):
     assert reader.children() == children
     assert reader.names(path, [16]).problem == "reading it takes too long"
     reader.close()
+
+
+def test_a_parser_that_gets_no_cpu_for_a_while_is_no_hang(root, new_reader, read_offset, spawn):
+    reader = new_reader(timeout_ms=100)
+    reader.rule(LIBC, read_offset)
+    parser = int(reader.children()["cprof-reader"].name)
+    rival = spawn("sh", "-c", "while :; do :; done")
+    for pid in (parser, rival.pid):
+        os.sched_setaffinity(pid, [min(os.sched_getaffinity(0))])
+    os.sched_setscheduler(parser, os.SCHED_IDLE, os.sched_param(0))
+    relief = threading.Timer(0.4, os.sched_setscheduler, (parser, os.SCHED_OTHER, os.sched_param(0)))
+    relief.start()
+
+    rules = reader.rules(LIBC, range(read_offset, read_offset + 200_000, 16))
+
+    relief.join()
+    assert not any(rule.provisional for rule in rules)

@@ -27,7 +27,7 @@ struct binary *binary_ref(struct binary *binary);
 void binary_unref(struct binary *binary);
 
 struct binary_reader_options {
-    int64_t timeout;               /* nanoseconds that one file may take in one call */
+    int64_t timeout;               /* nanoseconds that the child may stand still on one file */
     bool lines;                    /* give files, lines and inline frames */
     const char *const *debug_dirs; /* searched before the usual places; may be NULL */
 };

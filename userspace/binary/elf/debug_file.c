@@ -187,7 +187,8 @@ static Dwarf *begin_dwarf(struct elf_file *file, enum dwarf_use use)
 {
     for (struct section section = {0}; elf_file_next_section(file, &section);) {
         const char *stem = strstr(section.name, "debug_");
-        if (stem && !is_needed(stem + strlen("debug_"), use)) {
+        if (stem &&
+            !(is_needed(stem + strlen("debug_"), use) && elf_file_inflate(file, &section))) {
             section.header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section.handle, &section.header);
         }

@@ -13,6 +13,7 @@ static struct elf_file *adopt(Elf *elf, void *own_bytes, GError **error)
     AUTO(elf_file) file = g_new0(struct elf_file, 1);
     file->elf = elf;
     file->own_bytes = own_bytes;
+    file->inflated = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     file->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
     if (!elf || !gelf_getehdr(elf, &file->header) ||
         !(file->bytes = (const uint8_t *)elf_rawfile(elf, &file->size))) {
@@ -74,6 +75,7 @@ void elf_file_free(struct elf_file *file)
     elf_file_free(file->debug_file.value);
     elf_end(file->elf);
     g_array_unref(file->segments);
+    g_ptr_array_unref(file->inflated);
     g_free(file->own_bytes);
     g_free(file);
 }

@@ -55,8 +55,9 @@ struct elf_file {
     GElf_Ehdr header;
     const uint8_t *bytes;
     size_t size;
-    void *own_bytes;  /* of an image that is not a mapping */
-    GArray *segments; /* GElf_Phdr, of type PT_LOAD and within the file */
+    void *own_bytes;     /* of an image that is not a mapping */
+    GPtrArray *inflated; /* GBytes, of sections */
+    GArray *segments;    /* GElf_Phdr, of type PT_LOAD and within the file */
     const struct file_search *search;
     LAZY(Dwarf_CFI) eh_frame;
     LAZY(Dwarf_CFI) debug_frame;
@@ -91,6 +92,8 @@ struct section {
 bool elf_file_next_section(const struct elf_file *file, struct section *section);
 bool elf_file_find_section(const struct elf_file *file, const char *name, struct section *section);
 bool elf_file_section_at(const struct elf_file *file, uint64_t address, struct section *section);
+/* Puts the contents of a compressed section in its place, for libdw to find. */
+bool elf_file_inflate(struct elf_file *file, struct section *section);
 bool section_is_plt(const struct section *section);
 
 static inline struct range section_range(const struct section *section)

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "binary/reader/request.h"
 
 #define OWN_PROGRAM "/proc/self/exe"
@@ -54,6 +55,22 @@ int64_t child_cpu(struct child *child)
 {
     reap(child);
     return child->past_cpu + cpu_of(child->parser) + cpu_of(child->opener);
+}
+
+static bool is_runnable(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *stat = text_read_file(path);
+    return stat && g_str_has_prefix(strrchr(stat, ')') ?: "", ") R");
+}
+
+bool child_is_working(struct child *child)
+{
+    /* In this order, so that a process that runs between the two looks is seen by the second. */
+    bool runnable = is_runnable(child->parser) || is_runnable(child->opener);
+    int64_t before = child->last_seen_cpu;
+    child->last_seen_cpu = child_cpu(child);
+    return runnable || child->last_seen_cpu != before;
 }
 
 void child_clear(struct child *child)

@@ -15,6 +15,7 @@ struct child {
     pid_t opener;
     GArray *dying;    /* killed processes, which a hung file system can hold for ever */
     int64_t past_cpu; /* nanoseconds */
+    int64_t last_seen_cpu;
 };
 
 void child_init(struct child *child);
@@ -23,3 +24,5 @@ bool child_start(struct child *child, char *const *debug_dirs, GError **error);
 /* Never waits. */
 void child_kill(struct child *child);
 int64_t child_cpu(struct child *child);
+/* Whether either process has run since the last call, or waits only for a CPU. */
+bool child_is_working(struct child *child);

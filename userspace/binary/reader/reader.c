@@ -8,7 +8,10 @@
 #include "binary/reader/child.h"
 #include "binary/reader/request.h"
 
-/* A file that timed out is left alone for this many timeouts, and longer each time. */
+/* A busy host or a huge file is no hang, so a child that keeps working gets this many timeouts. */
+#define TIMEOUTS_WHILE_WORKING 20
+#define LOOKS_PER_TIMEOUT 5
+/* A file that timed out is left alone this many times as long as it took, and longer each time. */
 #define FIRST_PAUSE 30
 #define PAUSE_GROWTH 4
 #define MAX_PAUSED_FILES 4096
@@ -23,6 +26,8 @@ struct binary_reader {
     bool lines;
     char **debug_dirs;
     struct child child;
+    int64_t asked;        /* when the present exchange began */
+    int64_t last_working; /* when the child was last seen at it */
     bool warned;
     GHashTable *pauses; /* by kind of request and identity of the file */
     int64_t peak_memory;
@@ -59,17 +64,31 @@ struct binary_reader_cost binary_reader_cost(struct binary_reader *reader)
     return (struct binary_reader_cost){child_cpu(&reader->child), reader->peak_memory};
 }
 
-static struct wire wire_of(const struct binary_reader *reader)
+static int64_t next_look(void *context)
 {
+    struct binary_reader *reader = context;
+    int64_t now = clock_read(CLOCK_MONOTONIC);
+    if (child_is_working(&reader->child))
+        reader->last_working = now;
+    int64_t limit = MIN(reader->last_working + reader->timeout,
+                        reader->asked + reader->timeout * TIMEOUTS_WHILE_WORKING);
+    return MIN(now + reader->timeout / LOOKS_PER_TIMEOUT, limit);
+}
+
+static struct wire begin_exchange(struct binary_reader *reader)
+{
+    reader->asked = reader->last_working = clock_read(CLOCK_MONOTONIC);
     return (struct wire){
         .socket = reader->child.socket,
-        .deadline = clock_read(CLOCK_MONOTONIC) + reader->timeout,
+        .deadline = reader->asked + reader->timeout / LOOKS_PER_TIMEOUT,
+        .extend = next_look,
+        .context = reader,
     };
 }
 
 void binary_reader_forget(struct binary_reader *reader, struct binary *binary)
 {
-    struct wire wire = wire_of(reader);
+    struct wire wire = begin_exchange(reader);
     if (wire.socket >= 0 &&
         !wire_send(&wire, &MESSAGE(.kind = REQUEST_FORGET, .value = binary->id)))
         child_kill(&reader->child);
@@ -96,10 +115,12 @@ static void pause_file(struct binary_reader *reader, struct binary *binary, enum
         g_hash_table_remove_all(reader->pauses);
     char *key = pause_key(binary, kind);
     const struct pause *last = g_hash_table_lookup(reader->pauses, key);
+    int64_t now = clock_read(CLOCK_MONOTONIC);
     struct pause pause = {
-        .length = MIN(last ? last->length * PAUSE_GROWTH : reader->timeout * FIRST_PAUSE, DAY),
+        .length =
+            MIN(last ? last->length * PAUSE_GROWTH : (now - reader->asked) * FIRST_PAUSE, DAY),
     };
-    pause.end = clock_read(CLOCK_MONOTONIC) + pause.length;
+    pause.end = now + pause.length;
     g_hash_table_replace(reader->pauses, key, g_memdup2(&pause, sizeof pause));
 }
 
@@ -145,7 +166,7 @@ enum ask_result reader_ask(struct binary_reader *reader, struct binary *binary,
         }
         if (!ensure_child(reader, error))
             return ASK_LATER;
-        struct wire wire = wire_of(reader);
+        struct wire wire = begin_exchange(reader);
         if (wire_send(&wire, &request) && wire_receive(&wire, reply))
             return take_reply(reader, reply, error);
 

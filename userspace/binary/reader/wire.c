@@ -28,16 +28,20 @@ void message_clear(struct message *message)
 /* Looks once more after the deadline, since it may be this process that was held up. */
 static bool wait_for(const struct wire *wire, short events)
 {
-    for (;;) {
-        int64_t left = MAX(wire->deadline - clock_read(CLOCK_MONOTONIC), 0);
+    for (int64_t deadline = wire->deadline;;) {
+        int64_t left = MAX(deadline - clock_read(CLOCK_MONOTONIC), 0);
         struct pollfd watch = {.fd = wire->socket, .events = events};
         int ready = ppoll(&watch, 1, &(struct timespec){left / SECOND, left % SECOND}, NULL);
         if (ready > 0)
             return true;
-        if (ready == 0)
-            errno = ETIMEDOUT;
-        if (errno != EINTR)
+        if (ready < 0 && errno != EINTR)
             return false;
+        if (ready == 0 && wire->extend)
+            deadline = wire->extend(wire->context);
+        if (ready == 0 && left == 0 && deadline <= clock_read(CLOCK_MONOTONIC)) {
+            errno = ETIMEDOUT;
+            return false;
+        }
     }
 }
 

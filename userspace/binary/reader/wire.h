@@ -26,6 +26,9 @@ struct wire {
     int socket;
     bool takes_fds;
     int64_t deadline; /* on CLOCK_MONOTONIC */
+    /* If set, it is asked at the deadline for a later one. */
+    int64_t (*extend)(void *context);
+    void *context;
 };
 
 /* Both set errno when they fail, to ETIMEDOUT if the deadline passed. */
