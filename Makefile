@@ -47,7 +47,7 @@ HARDEN := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fPIE -fstack-protector-strong \
 HARDEN_LINK := -pie -Wl,-z,relro,-z,now,-z,noexecstack
 RELEASE_CFLAGS = $(PROJECT_CFLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) \
+BPF_CFLAGS := -target bpf -mcpu=v3 -ffreestanding -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) \
 	-iquote . -iquote include -idirafter /usr/include/$(MACHINE)
 
 # ---- The program
@@ -166,7 +166,7 @@ unit-results: $(if $(ONLY),$(ONLY:%=$(BUILD)/unit/test_%),$(UNIT_TESTS))
 
 # ---- Lint
 
-C_FILES := $(call find,bpf include userspace tests,\( -name '*.[ch]' -o -name '*.cc' \))
+C_FILES := $(call find,bpf docs include userspace tests,\( -name '*.[ch]' -o -name '*.cc' \))
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env |busybox )?(ba)?sh' .ci packaging tests)
 TYPED_PYTHON = $(call find,packaging tests,-name '*.py' ! -name 'test_*' ! -name conftest.py)
 

@@ -13,6 +13,11 @@ static __always_inline bool has_user_stack(struct task_struct *task)
     return !(task->flags & (PF_KTHREAD | PF_IO_WORKER)) && task->mm && task->mm->start_code;
 }
 
+static __always_inline __u64 task_image(struct task_struct *task)
+{
+    return task->group_leader->start_time + task->self_exec_id;
+}
+
 static __always_inline void record_begin(struct record *record, enum record_kind kind,
                                          struct task_struct *task, __u32 pid, __u64 time)
 {
@@ -27,7 +32,7 @@ static __always_inline void record_begin(struct record *record, enum record_kind
         .cgroup = task_cgroup_id(task),
     };
     if (has_user_stack(task)) {
-        record->image = leader->start_time + task->self_exec_id;
+        record->image = task_image(task);
         record->first_stack = task->mm->start_stack;
     }
     bpf_core_read(record->process_name, COMM_SIZE, &leader->comm);

@@ -48,6 +48,8 @@ struct settings {
 struct switches {
     __u32 paused;
     __u32 kernel_stacks;
+    __u32 labels;      /* whether any process may have some */
+    __u32 marker_rate; /* what one process may send in a second; 0 sets no limit */
 };
 
 /* ---- Counters, one set for each CPU ---- */
@@ -56,6 +58,10 @@ enum counter_index {
     COUNT_BPF_NANOSECONDS,
     COUNT_SAMPLES_LOST,
     COUNT_COPIES_SHORTENED,
+    COUNT_MARKERS_LIMITED,
+    COUNT_MARKERS_LOST,
+    COUNT_MARKERS_UNREADABLE,
+    COUNT_BACKTRACES_LOST,
     COUNT_KINDS,
 };
 
@@ -88,6 +94,7 @@ struct code_table {
 
 enum record_kind {
     RECORD_SAMPLE,
+    RECORD_PROBE, /* struct probe_payload */
     RECORD_KINDS,
 };
 
@@ -118,6 +125,13 @@ struct record {
      * first. After a miss come a struct cursor at the last frame and the stack from its red zone
      * up.
      */
+};
+
+/* One living thread of a target. */
+struct task_entry {
+    struct record record; /* the header alone */
+    __u32 own_tid;        /* in its own PID namespace */
+    __u32 unused;
 };
 
 struct user_frame {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/kernel.bpf.h"
+#include "bpf/probes.h"
 #include "bpf/records.h"
 #include "bpf/rule_table.h"
 
@@ -69,6 +70,14 @@ struct {
     __uint(key_size, sizeof(__u32));
     __uint(value_size, sizeof(struct rule_table));
 } rule_table SEC(".maps");
+
+/* The kernel frees an entry with its task, so nothing here needs cleaning. */
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct instrumented);
+} instrumented SEC(".maps");
 
 /* The value of a map that has only one. */
 static __always_inline void *only_value(void *map)

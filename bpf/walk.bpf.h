@@ -8,62 +8,12 @@
  */
 #pragma once
 
-#include "bpf/record.bpf.h"
+#include "bpf/labels.bpf.h"
 #include "bpf/step.h"
 
-#define PAGE_BYTES 4096
-#define SLICE_BYTES 1024
-#define RECORD_BYTES_MAX (128 * 1024)
 /* Copied from a stack whose top is unknown, such as a coroutine's. */
 #define BLIND_COPY_BYTES (32 * 1024)
 #define STACK_BYTES_MAX (1ULL << 30)
-
-struct stack_memory {
-    __u64 start;
-    __u64 size;
-    __u8 bytes[SLICE_BYTES + sizeof(__u64)];
-};
-
-struct scratch {
-    __u64 busy;
-    __u64 size; /* of the record so far */
-    __u64 copy_from;
-    __u64 copy_to;
-    __u64 copy_is_blind;
-    struct code_range range; /* the last one used */
-    struct cursor cursor;
-    struct stack_memory memory;
-    union {
-        struct record record;
-        __u8 bytes[RECORD_BYTES_MAX + PAGE_BYTES];
-    };
-};
-
-/* Indexed by CPU: a per-CPU map's values stop at 32 KiB. Each BPF file has its own. */
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(key_size, sizeof(__u32));
-    __uint(value_size, sizeof(struct scratch));
-} scratches SEC(".maps");
-
-/* Where the next part of the record goes. There is room for PAGE_BYTES. */
-static __always_inline void *scratch_tail(struct scratch *scratch)
-{
-    return scratch->bytes + scratch->size % RECORD_BYTES_MAX;
-}
-
-static __always_inline struct scratch *
-scratch_begin(enum record_kind kind, struct task_struct *task, __u32 pid, __u64 time)
-{
-    __u32 cpu = bpf_get_smp_processor_id();
-    struct scratch *scratch = bpf_map_lookup_elem(&scratches, &cpu);
-    /* A uprobe's program can be preempted by another that runs on the same CPU. */
-    if (!scratch || __sync_lock_test_and_set(&scratch->busy, 1))
-        return NULL;
-    record_begin(&scratch->record, kind, task, pid, time);
-    scratch->size = sizeof(struct record);
-    return scratch;
-}
 
 /* Reads on from a little below the address: a frame's saved registers are not asked for in order.
  */
@@ -297,23 +247,17 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
 
 /*
  * Everything that makes up the current task's stack. Any payload must be in the record already.
- * `skip` leaves out that many of the innermost kernel frames.
+ * `skip` leaves out that many of the innermost kernel frames. If the process has paused its own
+ * recording, this discards the record and returns false.
  */
-static __always_inline void walk_stacks(struct scratch *scratch, void *context, __u32 skip,
+static __always_inline bool walk_stacks(struct scratch *scratch, void *context, __u32 skip,
                                         struct task_struct *task, void *ring)
 {
+    if (!read_labels(scratch, task)) {
+        scratch_discard(scratch);
+        return false;
+    }
     walk_kernel_stack(scratch, context, skip);
     walk_user_stack(scratch, task, ring);
-}
-
-/* Sends the record and frees the scratch. */
-static __always_inline bool scratch_submit(struct scratch *scratch, void *ring)
-{
-    const struct record *record = &scratch->record;
-    bool is_new =
-        record->end == WALK_MISSED_CODE || (record->user_frames && !record->table_version);
-    bool sent = !bpf_ringbuf_output(ring, scratch->bytes, scratch->size % RECORD_BYTES_MAX,
-                                    wakeup_flag(ring, record->time, is_new));
-    scratch->busy = 0;
-    return sent;
+    return true;
 }

@@ -203,7 +203,9 @@ def test_a_parser_that_gets_no_cpu_for_a_while_is_no_hang(root, new_reader, read
     for pid in (parser, rival.pid):
         os.sched_setaffinity(pid, [min(os.sched_getaffinity(0))])
     os.sched_setscheduler(parser, os.SCHED_IDLE, os.sched_param(0))
-    relief = threading.Timer(0.4, os.sched_setscheduler, (parser, os.SCHED_OTHER, os.sched_param(0)))
+    relief = threading.Timer(
+        0.4, os.sched_setscheduler, (parser, os.SCHED_OTHER, os.sched_param(0))
+    )
     relief.start()
 
     rules = reader.rules(LIBC, range(read_offset, read_offset + 200_000, 16))

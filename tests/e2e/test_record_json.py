@@ -12,15 +12,6 @@ from support.profile_json import load
 from support.profiler_cli import ProfilerCli
 
 
-@pytest.fixture
-def record(cprof):
-    def to_json(*args, **options):
-        cprof.run("-o", "p.json.gz", *args, **options)
-        return load(cprof.folder / "p.json.gz")
-
-    return to_json
-
-
 def test_all_gives_json_that_the_firefox_profiler_counts_as_we_do(cprof, record, workload):
     script = '"$0" 100 & /usr/bin/python3 -c "while True: sorted(map(str, range(999)))" & exec "$@"'
     under = (*PID_NAMESPACE, "sh", "-c", script, workload("example.c"))

@@ -79,7 +79,7 @@ static bool set_up(struct agent *agent, const sigset_t *command_mask, GError **e
          !command_prepare(&agent->command, config->command, config->caller, command_mask, error)))
         return false;
     raise_descriptor_limit();
-    agent->worker = worker_new();
+    agent->worker = worker_new("cprof-windows");
     if (!targets_open(&agent->targets, config, config->command ? &agent->command : NULL, error) ||
         !parts_prepare(&agent->parts, agent, config, error))
         return false;

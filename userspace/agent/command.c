@@ -63,6 +63,35 @@ bool command_prepare(struct command *command, char **arguments, const struct fil
     return true;
 }
 
+/* Between a fork and an exec in a program with threads, little more than this is safe. */
+static void become_briefly(void *owner)
+{
+    const struct file_owner *user = owner;
+    if (user && (setgroups(0, NULL) != 0 || setgid(user->gid) != 0 || setuid(user->uid) != 0))
+        _exit(EXIT_FAILURE);
+}
+
+char **command_libraries(const char *linker, const char *program, const struct file_owner *user)
+{
+    g_autofree char *path = realpath(program, NULL);
+    const char *arguments[] = {linker, "--list", path, NULL};
+    g_autofree char *listing = NULL;
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_spawn_sync(NULL, (char **)arguments, NULL, G_SPAWN_STDERR_TO_DEV_NULL, become_briefly,
+                 (void *)user, &listing, NULL, NULL, NULL);
+    /* A line reads "NAME => PATH (ADDRESS)" or "PATH (ADDRESS)". */
+    g_auto(GStrv) lines = g_strsplit(listing ?: "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *address = strrchr(*line, '(');
+        char *arrow = strstr(*line, " => ");
+        if (address) {
+            *address = '\0';
+            g_strv_builder_add(paths, g_strstrip(arrow ? arrow + strlen(" =>") : *line));
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
 bool command_release(struct command *command, GError **error)
 {
     int cause = 0;

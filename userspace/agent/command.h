@@ -17,6 +17,8 @@ struct command {
  */
 bool command_prepare(struct command *command, char **arguments, const struct file_owner *user,
                      const sigset_t *mask, GError **error);
+/* The paths of the libraries that the program's own dynamic linker would load for `user`. */
+char **command_libraries(const char *linker, const char *program, const struct file_owner *user);
 /* Lets it run, and fails if the exec did. */
 bool command_release(struct command *command, GError **error);
 /* Its exit status, as a shell would give it. One that was never released just ends. */

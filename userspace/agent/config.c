@@ -2,6 +2,7 @@
 
 #include "agent/thread_filter.h"
 #include "base/clock.h"
+#include "base/units.h"
 #include "store/store.h"
 
 const char *const unwind_mode_names[] = {
@@ -27,6 +28,17 @@ static bool check_tags(char **tags, GError **error)
     return true;
 }
 
+static bool complete_markers(struct config *config, GError **error)
+{
+    const char *text = config->marker_rate_text;
+    config->marker_rate = config_is_focused(config) ? MARKER_RATE_FOCUSED : MARKER_RATE_WIDE;
+    if (text && (!units_parse_frequency(text, &config->marker_rate, NULL) ||
+                 config->marker_rate > INT32_MAX))
+        return fail_usage(error, "--marker-rate: '%s' is not a number such as 20000, or 0", text);
+    return config_has(config, FEATURE_MARKERS) || (!config->marker_specs && !config->label_specs) ||
+           fail_usage(error, "--marker and --label need the feature 'markers'");
+}
+
 bool config_complete(struct config *config, GError **error)
 {
     if (!check_target(config, error) || !check_tags(config->tags, error) ||
@@ -43,7 +55,8 @@ bool config_complete(struct config *config, GError **error)
         config->data = g_strdup(STORE_DEFAULT_PATH);
     config->features = features_default(focused);
     g_autofree char *list = config->feature_list ? g_strjoinv(",", config->feature_list) : NULL;
-    return !list || features_apply(list, focused, &config->features, error);
+    return (!list || features_apply(list, focused, &config->features, error)) &&
+           complete_markers(config, error);
 }
 
 bool config_keeps_windows(const struct config *config)

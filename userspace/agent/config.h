@@ -9,6 +9,8 @@
 #define FREQUENCY_MAX 20000
 #define FREQUENCY_WIDE 97
 #define FREQUENCY_FOCUSED 997
+#define MARKER_RATE_WIDE 5000
+#define MARKER_RATE_FOCUSED 50000
 
 /* By enum unwind_mode, ending in NULL. */
 extern const char *const unwind_mode_names[];
@@ -32,6 +34,10 @@ struct config {
     uint32_t features;
     char **tags; /* KEY=VALUE */
     char **debug_dirs;
+    char **marker_specs;
+    char **label_specs;
+    char *marker_rate_text; /* as text, since 0 is not the default */
+    int64_t marker_rate;
     bool allow_unsafe_kernel;
 
     char *data;

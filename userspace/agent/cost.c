@@ -10,6 +10,10 @@ static const struct {
     [COUNT_BPF_NANOSECONDS] = {TALLY_COST, "BPF programs"},
     [COUNT_SAMPLES_LOST] = {TALLY_LOSS, LOSS_OF_SAMPLES},
     [COUNT_COPIES_SHORTENED] = {TALLY_LOSS, "stack copies shortened by a full buffer"},
+    [COUNT_MARKERS_LIMITED] = {TALLY_LOSS, "markers dropped over the limit of --marker-rate"},
+    [COUNT_MARKERS_LOST] = {TALLY_LOSS, "markers lost to a full buffer"},
+    [COUNT_MARKERS_UNREADABLE] = {TALLY_LOSS, "markers or their arguments could not be read"},
+    [COUNT_BACKTRACES_LOST] = {TALLY_LOSS, "backtraces of markers left out"},
 };
 
 static int64_t advance(int64_t *last, int64_t total)

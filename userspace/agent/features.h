@@ -15,6 +15,8 @@ enum feature_default {
 #define FEATURES(X)                                                                                \
     X(CPU, "cpu", ON, "stacks of running threads", "a timer interrupt for each sample")            \
     X(KERNEL, "kernel", ON, "kernel frames in stacks", "little")                                   \
+    X(MARKERS, "markers", ON, "labels, tags, markers and counters",                                \
+      "a look at each new binary; a microsecond for each marker")                                  \
     X(LINES, "lines", ON_WHEN_FOCUSED, "files, lines and inlined functions",                       \
       "reads the debug information of sampled code")
 

@@ -23,6 +23,8 @@ struct part {
 
     /* After each drain: a few times a second, and more often under load. */
     void (*tick)(void *state, int64_t now);
+    /* Every change on the host, whether or not its process is known. */
+    void (*change_seen)(void *state, const struct change *change);
     /* After the process was brought up to date with a fork, an exec or a mapping. */
     void (*process_changed)(void *state, struct live_process *process, const struct change *change);
     /* Once in each window in which the process has a record. */

@@ -4,9 +4,7 @@
 #include "agent/part.h"
 
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
-#define PARTS(X)                                                                                   \
-    X(description)                                                                                 \
-    X(status_line) X(summary) X(output)
+#define PARTS(X) X(description) X(markers) X(status_line) X(summary) X(output)
 
 enum {
 #define X(name) PART_##name,

@@ -2,12 +2,16 @@
 
 #include "agent/thread_filter.h"
 #include "base/clock.h"
+#include "unwind/sighting.h"
 
 #define NAMES_TIMEOUT (20 * SECOND)
 #define RING_SIZE_MIN ((size_t)512 * 1024)
+#define RING_SIZE_MAX ((size_t)16 * 1024 * 1024)
 #define RING_BUDGET ((size_t)32 * 1024 * 1024)
 /* What a sample takes at worst for long, while a large program's rules are being learned. */
 #define COLD_SAMPLE_SIZE 2048
+/* For each marker that a process may send in a second. A burst is drained as it comes. */
+#define RING_BYTES_PER_MARKER 80
 
 static void take_sample(void *context, const struct record *record, struct live_thread *thread)
 {
@@ -30,7 +34,7 @@ static const struct annotations *annotate(struct recorder *recorder, const struc
 }
 
 static void submit(struct recorder *recorder, struct stack_slot slot, const struct record *record,
-                   struct live_thread *thread, uint32_t leaf)
+                   struct live_thread *thread, uint32_t leaf, uint64_t floor)
 {
     struct stack_request request = {
         .record = record,
@@ -38,6 +42,7 @@ static void submit(struct recorder *recorder, struct stack_slot slot, const stru
         .inserted = recorder->annotations.inserted,
         .inserted_count = recorder->annotations.inserted_count,
         .leaf = leaf,
+        .floor = floor,
         .slot = slot,
     };
     unwinder_submit(recorder->unwinder, &request);
@@ -53,14 +58,14 @@ void recorder_add_sample(struct recorder *recorder, struct table *table, struct 
     sample.tags = annotations->tags;
     sample.delay = annotations->delay;
     struct stack_slot slot = {table, table_append(table, &sample), offsetof(struct sample, stack)};
-    submit(recorder, slot, record, thread, leaf);
+    submit(recorder, slot, record, thread, leaf, 0);
 }
 
 uint32_t recorder_add_stack(struct recorder *recorder, struct stack_slot slot,
-                            const struct record *record, struct live_thread *thread)
+                            const struct record *record, struct live_thread *thread, uint64_t floor)
 {
     uint32_t tags = annotate(recorder, record, thread)->tags;
-    submit(recorder, slot, record, thread, NONE);
+    submit(recorder, slot, record, thread, NONE, floor);
     return tags;
 }
 
@@ -71,27 +76,12 @@ static void take_record(void *context, const struct record *record)
     if (record->pid == recorder->unborn_pid || !decoder->decode ||
         !thread_filter_accepts(recorder->config->threads, record->pid, record->thread_name))
         return;
-    struct sighting sighting = {
-        .time = (int64_t)record->time,
-        .pid = record->pid,
-        .tid = record->tid,
-        .process_birth = record->process_birth,
-        .thread_birth = record->thread_birth,
-        .image = record->image,
-        .first_stack = record->first_stack,
-        .cgroup = record->cgroup,
-        .process_name = record->process_name,
-        .thread_name = record->thread_name,
-    };
-    decoder->decode(decoder->context, record, tracker_see(recorder->tracker, &sighting));
+    decoder->decode(decoder->context, record, sighting_take(recorder->tracker, record));
 }
 
-static struct live_process *take_mapping(struct recorder *recorder, const struct change *change)
+struct mapping recorder_mapping(const struct recorder *recorder, const struct change *change)
 {
-    struct live_process *process = tracker_find(recorder->tracker, change->pid);
-    if (!process)
-        return NULL;
-    struct mapping mapping = {
+    return (struct mapping){
         .start = change->start,
         .end = change->end,
         .offset = change->offset,
@@ -99,6 +89,14 @@ static struct live_process *take_mapping(struct recorder *recorder, const struct
             backing_new(change->name, change->device, change->inode, change->inode_generation,
                         window_unix_time(&recorder->window, change->time)),
     };
+}
+
+static struct live_process *take_mapping(struct recorder *recorder, const struct change *change)
+{
+    struct live_process *process = tracker_find(recorder->tracker, change->pid);
+    if (!process)
+        return NULL;
+    struct mapping mapping = recorder_mapping(recorder, change);
     unwinder_note_mapping(recorder->unwinder, process, &mapping);
     process_map(process, mapping);
     return process;
@@ -136,6 +134,7 @@ static void take_change(void *context, const struct change *change)
         unwinder_note_change(recorder->unwinder, change);
         break;
     }
+    PARTS_CALL(recorder->parts, change_seen, change)
     if (changed)
         PARTS_CALL(recorder->parts, process_changed, changed, change)
 }
@@ -150,6 +149,7 @@ void recorder_drain(struct recorder *recorder, int64_t until)
     struct drain_handlers handlers = {recorder, take_record, take_change, finish_drain};
     capture_drain(recorder->capture, until, &handlers);
     tracker_sweep(recorder->tracker, until);
+    unwinder_finish(recorder->unwinder); /* parts add stacks as processes go */
     file_pool_close_unmapped(recorder->files, until);
 }
 
@@ -187,8 +187,11 @@ static void on_file_closing(void *context, struct file *file)
 static size_t choose_ring_size(const struct config *config)
 {
     size_t size = RING_SIZE_MIN;
-    while (size < (size_t)config->frequency * COLD_SAMPLE_SIZE &&
-           2 * size * g_get_num_processors() <= RING_BUDGET && size < 8 * RING_SIZE_MIN)
+    size_t wanted = MIN((size_t)config->frequency * COLD_SAMPLE_SIZE, 8 * RING_SIZE_MIN);
+    size_t rate = config->marker_rate ?: INT32_MAX;
+    if (config_has(config, FEATURE_MARKERS))
+        wanted = MAX(wanted, rate * RING_BYTES_PER_MARKER);
+    while (size < MIN(wanted, RING_SIZE_MAX) && 2 * size * g_get_num_processors() <= RING_BUDGET)
         size *= 2;
     return size;
 }
@@ -223,6 +226,7 @@ struct recorder *recorder_new(const struct config *config, struct parts *parts,
         .config = config,
         .parts = parts,
         .capture = capture,
+        .tasks = task_lister_new(capture),
         .files = file_pool_new(on_file_closing, recorder),
         .tracker = tracker_new(&observer),
         .namer = namer_new(worker, &naming),
@@ -240,6 +244,7 @@ void recorder_free(struct recorder *recorder)
     unwinder_free(recorder->unwinder);
     namer_free(recorder->namer);
     file_pool_free(recorder->files);
+    task_lister_free(recorder->tasks);
     capture_free(recorder->capture);
     g_clear_pointer(&recorder->window.profile, profile_free);
     g_free(recorder);
@@ -271,8 +276,9 @@ struct profile *recorder_end_window(struct recorder *recorder, int64_t end)
 {
     struct profile *profile = recorder->window.profile;
     profile->end = window_unix_time(&recorder->window, end);
-    unwinder_end_window(recorder->unwinder);
     PARTS_CALL(recorder->parts, window_closing, profile)
+    unwinder_finish(recorder->unwinder);
+    unwinder_end_window(recorder->unwinder);
     tracker_forget_idle_threads(recorder->tracker, recorder->window.number);
     file_pool_close_unused(recorder->files);
     namer_close_window(recorder->namer, profile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/parts.h"
+#include "capture/tasks.h"
 #include "process/tracker.h"
 #include "unwind/unwinder.h"
 #include "unwind/window.h"
@@ -16,6 +17,7 @@ struct recorder {
     const struct config *config;
     struct parts *parts;
     struct capture *capture;
+    struct task_lister *tasks;
     struct file_pool *files;
     struct tracker *tracker;
     struct namer *namer;
@@ -46,6 +48,10 @@ struct profile *recorder_end_window(struct recorder *recorder, int64_t end);
 /* Gives the row in `table`, a table of struct sample, its thread, tags and stack. */
 void recorder_add_sample(struct recorder *recorder, struct table *table, struct sample sample,
                          const struct record *record, struct live_thread *thread, uint32_t leaf);
-/* Puts the record's stack into a row of any table, by the end of the drain. Returns its tags. */
+/* Puts the record's stack above `floor` into a row, by the end of the drain. Returns its tags. */
 uint32_t recorder_add_stack(struct recorder *recorder, struct stack_slot slot,
-                            const struct record *record, struct live_thread *thread);
+                            const struct record *record, struct live_thread *thread,
+                            uint64_t floor);
+
+/* What a CHANGE_MAP says. The backing is the caller's. */
+struct mapping recorder_mapping(const struct recorder *recorder, const struct change *change);

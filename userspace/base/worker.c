@@ -23,11 +23,11 @@ static void *run_tasks(void *tasks)
     }
 }
 
-struct worker *worker_new(void)
+struct worker *worker_new(const char *name)
 {
     struct worker *worker = g_new(struct worker, 1);
     worker->tasks = g_async_queue_new();
-    worker->thread = g_thread_new("cprof-windows", run_tasks, worker->tasks);
+    worker->thread = g_thread_new(name, run_tasks, worker->tasks);
     return worker;
 }
 

@@ -3,7 +3,7 @@
 
 struct worker;
 
-struct worker *worker_new(void);
+struct worker *worker_new(const char *name);
 /* Waits for all tasks first. */
 void worker_free(struct worker *worker);
 void worker_add(struct worker *worker, void (*run)(void *context, void *item), void *context,

@@ -14,7 +14,7 @@ struct capture {
     struct switches *switches;
     struct rule_table *rule_table;
     uint64_t *target_pids;
-    size_t scratch_memory;
+    _Atomic size_t scratch_memory; /* programs are loaded from several threads */
     size_t code_tables;
 };
 

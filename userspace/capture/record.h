@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "bpf/cursor.h"
@@ -41,4 +42,11 @@ static inline const void *record_cursor(const struct record *record)
 static inline const uint8_t *record_stack_copy(const struct record *record)
 {
     return (const uint8_t *)record_cursor(record) + CURSOR_SENT_SIZE;
+}
+
+static inline size_t record_size(const struct record *record)
+{
+    const uint8_t *end = record_missed(record) ? record_stack_copy(record) + record->copy_size
+                                               : (const uint8_t *)record_cursor(record);
+    return end - (const uint8_t *)record;
 }

@@ -38,6 +38,6 @@ const struct cli_command record_command = {
                "  sudo cprof -o build.folded -- make -j8\n",
     .runs_program = true,
     .settings_size = sizeof(struct config),
-    .groups = {{&target_options}, {&sampling_options}, {&output_options}},
+    .groups = {{&target_options}, {&sampling_options}, {&probe_options}, {&output_options}},
     .run = run,
 };

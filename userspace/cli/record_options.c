@@ -46,6 +46,21 @@ const struct option_group sampling_options = {
     },
 };
 
+const struct option_group probe_options = {
+    "Markers and labels",
+    (const struct option[]){
+        {"marker", 0, OPTION_REPEATED, FIELD(marker_specs), "SPEC",
+         "a marker at a function or static probe, or an interval between two: "
+         "[NAME=]FILE:PROBE[(KEY=arg0:str,...)][..PROBE]"},
+        {"label", 0, OPTION_REPEATED, FIELD(label_specs), "SPEC",
+         "a frame in the thread's stacks between two probes, written as for --marker"},
+        {"marker-rate", 0, OPTION_TEXT, FIELD(marker_rate_text), "N",
+         "what one process may send in a second (5000 for --all and --cgroup, 50000 for a pid or "
+         "command); 0 lifts the limit"},
+        {0},
+    },
+};
+
 const struct option_group output_options = {
     "Output",
     (const struct option[]){

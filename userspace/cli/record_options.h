@@ -6,3 +6,4 @@
 extern const struct option_group target_options;
 extern const struct option_group sampling_options;
 extern const struct option_group output_options;
+extern const struct option_group probe_options;

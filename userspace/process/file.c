@@ -22,13 +22,13 @@ struct file_pool {
     void *context;
 };
 
-static guint hash_identity(const void *key)
+guint file_identity_hash(const void *key)
 {
     const struct file_identity *identity = key;
     return identity->inode * 31 + identity->modified;
 }
 
-static gboolean identities_equal(const void *a, const void *b)
+gboolean file_identity_equal(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(struct file_identity)) == 0;
 }
@@ -50,7 +50,7 @@ struct file_pool *file_pool_new(void (*closing)(void *context, struct file *file
 {
     struct file_pool *pool = g_new(struct file_pool, 1);
     *pool = (struct file_pool){
-        .files = g_hash_table_new_full(hash_identity, identities_equal, NULL, file_destroy),
+        .files = g_hash_table_new_full(file_identity_hash, file_identity_equal, NULL, file_destroy),
         .ids = g_hash_table_new(NULL, NULL),
         .open = g_ptr_array_new(),
         .closing = closing,
@@ -67,7 +67,7 @@ void file_pool_free(struct file_pool *pool)
     g_free(pool);
 }
 
-static bool read_identity(int fd, struct file_identity *identity)
+bool file_identity_read(int fd, struct file_identity *identity)
 {
     /* Without DONT_SYNC this would wait for a network or FUSE server. */
     struct statx status;
@@ -137,7 +137,7 @@ struct file *file_pool_add(struct file_pool *pool, int fd, int root_fd,
     bool is_vdso = g_str_equal(backing->path, VDSO_PATH);
     struct file_identity identity;
     struct file *file = NULL;
-    bool found = read_identity(fd, &identity);
+    bool found = file_identity_read(fd, &identity);
     if (!found) {
         /* No real file has this identity, so nothing learned for the stand-in can harm one. */
         identity = (struct file_identity){backing->device, backing->inode, UINT64_MAX,

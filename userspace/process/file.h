@@ -21,6 +21,11 @@ struct file_identity {
     int64_t modified;
 };
 
+/* False unless it is a regular file. It never waits for a file system. */
+bool file_identity_read(int fd, struct file_identity *identity);
+guint file_identity_hash(const void *key);
+gboolean file_identity_equal(const void *a, const void *b);
+
 struct file {
     struct file_identity identity;
     uint32_t id; /* learned rules go by it; never 0, and below FILE_ID_LIMIT */

@@ -42,8 +42,18 @@ void process_unref(struct live_process *process)
     g_rc_box_release_full(process, process_clear);
 }
 
+bool long_name_set(char name[LONG_NAME_SIZE], const char *seen)
+{
+    bool changed = strncmp(name, seen, LONG_NAME_SIZE - 1) != 0;
+    if (changed)
+        memcpy(name, seen, LONG_NAME_SIZE - 1);
+    return changed;
+}
+
 const char *process_full_name(const struct live_process *process)
 {
+    if (*process->long_name)
+        return process->long_name;
     if (strlen(process->name) < TASK_NAME_SIZE - 1)
         return process->name;
     ARRAY_FOREACH (const struct mapping, mapping, process->space->mappings) {
@@ -102,30 +112,13 @@ bool process_reread_mappings(struct live_process *process, int64_t now)
     return read;
 }
 
-/* A process that has ended shows nothing in /proc, but its files are mostly still in their places.
- */
-static int find_file(struct live_process *process, const struct mapping *mapping)
-{
-    if (process->root_fd < 0)
-        process->root_fd = procfs_open_root(process->live_tid);
-    int fd = procfs_open_mapped(process->live_tid, mapping);
-    if (fd < 0)
-        fd = procfs_open_by_path(process->root_fd, mapping->backing);
-    const uint32_t relatives[] = {process->parent_pid, getpid()};
-    for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(relatives); i++) {
-        auto_fd int root_fd = procfs_open_root(relatives[i]);
-        fd = procfs_open_by_path(root_fd, mapping->backing);
-        if (fd >= 0 && process->root_fd < 0)
-            process->root_fd = g_steal_fd(&root_fd);
-    }
-    return fd;
-}
-
 struct file *process_open_file(struct live_process *process, struct file_pool *pool,
                                const struct mapping *mapping)
 {
     struct backing *backing = mapping->backing;
-    int fd = backing->path[0] == '/' ? find_file(process, mapping) : -1;
+    int fd = backing->path[0] == '/' ? procfs_find_mapped(process->live_tid, process->parent_pid,
+                                                          mapping, &process->root_fd)
+                                     : -1;
     struct file *file = file_pool_add(pool, fd, process->root_fd, backing);
     g_clear_pointer(&backing->file, file_unref);
     backing->file = file;

@@ -5,6 +5,7 @@
 #include "process/file.h"
 
 #define TASK_NAME_SIZE 16
+#define LONG_NAME_SIZE 64
 
 /* A place in the present window's tables, which is stale when `window` is not its number. */
 struct window_row {
@@ -20,7 +21,8 @@ struct live_process {
     int64_t end;       /* 0 while it lives */
     uint64_t cgroup;   /* the cgroup v2 id */
     char name[TASK_NAME_SIZE];
-    bool renamed; /* since its row was last brought up to date */
+    char long_name[LONG_NAME_SIZE]; /* given by the program, or empty */
+    bool renamed;                   /* since its row was last brought up to date */
 
     /* Taken from its first record; another value means that an exec or a fork went unreported. */
     uint64_t birth;
@@ -42,6 +44,7 @@ struct live_thread {
     int64_t start;
     int64_t end;
     char name[TASK_NAME_SIZE];
+    char long_name[LONG_NAME_SIZE];
     bool renamed; /* since its row was last brought up to date */
     struct window_row row;
 };
@@ -50,7 +53,10 @@ struct live_process *process_new(uint32_t pid, int64_t start);
 struct live_process *process_ref(struct live_process *process);
 void process_unref(struct live_process *process);
 
-/* The kernel's 15 bytes, completed from the program's file name where they were cut from it. */
+/* `seen` is as long, and need not end in a zero. Returns whether the name changed. */
+bool long_name_set(char name[LONG_NAME_SIZE], const char *seen);
+/* Its long name, or the kernel's 15 bytes, completed from the program's file name where they were
+ * cut from it. */
 const char *process_full_name(const struct live_process *process);
 
 void process_map(struct live_process *process, struct mapping mapping);

@@ -44,6 +44,12 @@ bool procfs_read_stat(uint32_t tid, struct procfs_stat *stat)
     return true;
 }
 
+bool procfs_is_running(uint32_t pid)
+{
+    struct procfs_stat stat;
+    return procfs_read_stat(pid, &stat) && (stat.state != 'Z' || stat.threads > 1);
+}
+
 int64_t procfs_status_number(uint32_t tid, const char *key)
 {
     g_autofree char *text = read_entry(tid, "status");
@@ -122,7 +128,7 @@ static int if_backing(int fd, const struct backing *backing, bool may_be_newer)
     return may_be_newer || changed <= backing->seen ? g_steal_fd(&own_fd) : -1;
 }
 
-int procfs_open_mapped(uint32_t tid, const struct mapping *mapping)
+static int open_mapped(uint32_t tid, const struct mapping *mapping)
 {
     g_autofree char *range = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
                                              mapping->start, mapping->end);
@@ -134,7 +140,7 @@ int procfs_open_mapped(uint32_t tid, const struct mapping *mapping)
     return if_backing(open(program, O_PATH | O_CLOEXEC), mapping->backing, true);
 }
 
-int procfs_open_by_path(int root_fd, const struct backing *backing)
+static int open_by_path(int root_fd, const struct backing *backing)
 {
     struct open_how how = {
         .flags = O_PATH | O_CLOEXEC,
@@ -142,4 +148,23 @@ int procfs_open_by_path(int root_fd, const struct backing *backing)
     };
     int fd = (int)syscall(SYS_openat2, root_fd, backing->path, &how, sizeof how);
     return if_backing(fd, backing, false);
+}
+
+/* A process that has ended shows nothing in /proc, but its files are mostly still in place. */
+int procfs_find_mapped(uint32_t tid, uint32_t parent_pid, const struct mapping *mapping,
+                       int *root_fd)
+{
+    if (*root_fd < 0)
+        *root_fd = procfs_open_root(tid);
+    int fd = open_mapped(tid, mapping);
+    if (fd < 0)
+        fd = open_by_path(*root_fd, mapping->backing);
+    const uint32_t relatives[] = {parent_pid, getpid()};
+    for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(relatives); i++) {
+        auto_fd int other_root_fd = procfs_open_root(relatives[i]);
+        fd = open_by_path(other_root_fd, mapping->backing);
+        if (fd >= 0 && *root_fd < 0)
+            *root_fd = g_steal_fd(&other_root_fd);
+    }
+    return fd;
 }

@@ -12,6 +12,8 @@ struct procfs_stat {
 };
 
 bool procfs_read_stat(uint32_t tid, struct procfs_stat *stat);
+/* Whether any of its threads has not ended. */
+bool procfs_is_running(uint32_t pid);
 /* A number in /proc/PID/status, such as "Tgid" or "RssAnon", or 0. */
 int64_t procfs_status_number(uint32_t tid, const char *key);
 
@@ -23,6 +25,6 @@ GArray *procfs_list(const char *folder);
 
 /* These give an O_PATH descriptor or -1, and never wait for a file system. */
 int procfs_open_root(uint32_t tid);
-int procfs_open_mapped(uint32_t tid, const struct mapping *mapping);
-/* By its path under a root; it must be the very file that was mapped. */
-int procfs_open_by_path(int root_fd, const struct backing *backing);
+/* The very file that was mapped. A `*root_fd` of -1 becomes the root that it was found under. */
+int procfs_find_mapped(uint32_t tid, uint32_t parent_pid, const struct mapping *mapping,
+                       int *root_fd);

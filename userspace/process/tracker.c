@@ -63,7 +63,7 @@ struct live_process *tracker_find(struct tracker *tracker, uint32_t pid)
     return g_hash_table_lookup(tracker->processes, GUINT_TO_POINTER(pid));
 }
 
-static struct live_thread *find_thread(struct tracker *tracker, uint32_t tid)
+struct live_thread *tracker_find_thread(struct tracker *tracker, uint32_t tid)
 {
     return g_hash_table_lookup(tracker->threads, GUINT_TO_POINTER(tid));
 }
@@ -89,7 +89,7 @@ static struct live_process *begin_process(struct tracker *tracker, uint32_t pid,
     struct live_process *old = tracker_find(tracker, pid);
     struct live_process *process = process_new(pid, start);
     if (old) {
-        end_thread(tracker, find_thread(tracker, pid), now);
+        end_thread(tracker, tracker_find_thread(tracker, pid), now);
         g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(pid));
         if (!old->end)
             end_process(tracker, old, now);
@@ -133,7 +133,7 @@ void tracker_exit(struct tracker *tracker, uint32_t pid, uint32_t tid, int64_t t
     struct live_process *process = tracker_find(tracker, pid);
     if (!process)
         return;
-    end_thread(tracker, find_thread(tracker, tid), time);
+    end_thread(tracker, tracker_find_thread(tracker, tid), time);
     /* Other threads may outlive the first. The last exit is then the process's end. */
     if (tid == pid || process->end)
         end_process(tracker, process, time);
@@ -191,7 +191,7 @@ struct live_thread *tracker_see(struct tracker *tracker, const struct sighting *
     int64_t start = sighting->tid == sighting->pid
                         ? process->start
                         : MAX((int64_t)sighting->thread_birth, process->start);
-    struct live_thread *thread = find_thread(tracker, sighting->tid);
+    struct live_thread *thread = tracker_find_thread(tracker, sighting->tid);
     if (!thread || thread->process != process || thread->start != start) {
         thread = g_new(struct live_thread, 1);
         *thread = (struct live_thread){.tid = sighting->tid, process_ref(process), start};
@@ -220,15 +220,16 @@ void tracker_sweep(struct tracker *tracker, int64_t now)
         struct departure gone = g_array_index(tracker->departures, struct departure, done);
         if (now - gone.time < EXIT_GRACE)
             break;
-        const struct live_thread *thread = find_thread(tracker, gone.tid);
+        const struct live_thread *thread = tracker_find_thread(tracker, gone.tid);
         if (thread && thread->end && thread->end <= gone.time)
             g_hash_table_remove(tracker->threads, GUINT_TO_POINTER(gone.tid));
         struct live_process *process = tracker_find(tracker, gone.pid);
         if (process && process->end == gone.time && !outlives_first_thread(process)) {
             g_hash_table_remove(tracker->processes, GUINT_TO_POINTER(gone.pid));
+            retire(tracker, process_ref(process));
             /* A thread whose exit went unreported must not keep the files open. */
             process_drop_mappings(process);
-            retire(tracker, process);
+            process_unref(process);
         }
     }
     g_array_remove_range(tracker->departures, 0, done);

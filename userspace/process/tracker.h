@@ -28,6 +28,7 @@ void tracker_distrust(struct tracker *tracker, int64_t time);
 
 /* NULL for a process that has neither been sampled nor started since cprof did. */
 struct live_process *tracker_find(struct tracker *tracker, uint32_t pid);
+struct live_thread *tracker_find_thread(struct tracker *tracker, uint32_t tid);
 
 /* What a record from the kernel says about the task that it came from. */
 struct sighting {

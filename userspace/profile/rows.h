@@ -33,7 +33,8 @@ struct function {
     uint32_t file; /* text */
     uint32_t kind; /* enum function_kind */
     /* key ends */
-    uint32_t line; /* where it begins */
+    uint32_t line;        /* where it begins */
+    uint32_t public_name; /* text: of a label that has run-time text, the name without it */
 };
 
 /* A range of machine code: the function that inlined frames were compiled into. */

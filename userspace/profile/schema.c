@@ -23,6 +23,7 @@ static const struct column function_columns[] = {
     TEXT(function, file),
     ENUM(function, kind, FUNCTION_KINDS),
     NUMBER(function, line),
+    TEXT(function, public_name),
     {0},
 };
 

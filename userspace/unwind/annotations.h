@@ -10,3 +10,14 @@ struct annotations {
     uint32_t delay; /* as in struct sample */
     bool unwanted;  /* the sample is to be left out */
 };
+
+/* Keeps them in the order of the stack. Of two at one address, the later is the inner. */
+static inline void annotations_insert(struct annotations *annotations, uint64_t sp, uint32_t frame)
+{
+    if (annotations->inserted_count == INSERTED_FRAMES_MAX)
+        return;
+    uint32_t at = annotations->inserted_count++;
+    for (; at > 0 && annotations->inserted[at - 1].sp < sp; at--)
+        annotations->inserted[at] = annotations->inserted[at - 1];
+    annotations->inserted[at] = (struct inserted_frame){sp, frame};
+}

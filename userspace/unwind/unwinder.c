@@ -88,6 +88,8 @@ static void complete(struct unwinder *unwinder, const struct stack_request *requ
     parts.inserted = request->inserted;
     parts.inserted_count = request->inserted_count;
     parts.leaf = request->leaf;
+    for (; parts.user_count > 1 && parts.user->sp <= request->floor; parts.user_count--)
+        parts.user++;
     uint32_t stack = stack_builder_build(unwinder->builder, &parts, locator);
     const struct stack_slot *slot = &request->slot;
     memcpy((char *)table_row(slot->table, slot->row) + slot->offset, &stack, sizeof stack);

@@ -27,6 +27,7 @@ struct stack_request {
     const struct inserted_frame *inserted; /* outermost first */
     uint32_t inserted_count;
     uint32_t leaf;
+    uint64_t floor; /* frames whose stack pointer is no higher are left out */
     struct stack_slot slot;
 };
 

@@ -75,11 +75,12 @@ uint32_t window_thread(struct window *window, struct live_thread *thread)
         };
         thread->row = (struct window_row){window->number, table_intern(&profile->threads, &row)};
     }
-    if (is_new || thread->renamed) {
-        bool is_main = thread->tid == thread->process->pid;
+    bool is_main = thread->tid == thread->process->pid;
+    if (is_new || thread->renamed || (is_main && !*thread->long_name)) {
         profile_threads(profile)[thread->row.id].name =
-            is_main ? profile_processes(profile)[process].name
-                    : profile_intern(profile, thread->name);
+            is_main && !*thread->long_name
+                ? profile_processes(profile)[process].name
+                : profile_intern(profile, *thread->long_name ? thread->long_name : thread->name);
     }
     thread->renamed = false;
     return thread->row.id;

@@ -11,7 +11,8 @@
 #define REQUEST_KINDS(ROW)                                                                         \
     ROW(REQUEST_RULES, rules_answer, true)                                                         \
     ROW(REQUEST_NAMES, names_answer, false)                                                        \
-    ROW(REQUEST_LINES, names_answer_with_lines, false)
+    ROW(REQUEST_LINES, names_answer_with_lines, false)                                             \
+    ROW(REQUEST_PROBES, probes_answer, false)
 
 struct elf_file;
 typedef void request_answer(struct elf_file *file, const void *question, size_t size,

@@ -1,0 +1,26 @@
+/* Lists the threads that are targets now, by the same test as every other program applies. */
+#include "bpf/record.bpf.h"
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+} __attribute__((preserve_access_index));
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
+} __attribute__((preserve_access_index));
+
+SEC("iter/task")
+int list_task(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    __u32 pid = task ? target_pid(task) : 0;
+    if (!task || !pid || !has_user_stack(task))
+        return 0;
+    struct pid *ids = BPF_CORE_READ(task, thread_pid);
+    struct upid *own = pid_at_level(ids, BPF_CORE_READ(ids, level));
+    struct task_entry entry = {.own_tid = BPF_CORE_READ(own, nr)};
+    record_begin(&entry.record, RECORD_SAMPLE, task, pid, bpf_ktime_get_ns());
+    bpf_seq_write(context->meta->seq, &entry, sizeof entry);
+    return 0;
+}
