@@ -1,4 +1,4 @@
-/* A flame graph as a plain picture: callers below, siblings by name, details in tooltips. */
+/* A flame graph as a plain picture: callers on top, siblings by name, details in tooltips. */
 #include "base/text.h"
 #include "export/flame.h"
 #include "export/format.h"
@@ -137,8 +137,7 @@ void flame_write_svg(struct sink *out, const struct call_tree *tree)
     write_header(out, tree, HEADER + (deepest + 1) * ROW + MARGIN);
     for (uint32_t id = 0; id < tree->calls.count; id++) {
         if (boxes[id].width >= NARROWEST)
-            write_box(out, tree, branches, id, boxes[id],
-                      HEADER + (deepest - boxes[id].depth) * ROW);
+            write_box(out, tree, branches, id, boxes[id], HEADER + boxes[id].depth * ROW);
     }
     sink_text(out, "</svg>\n");
 }

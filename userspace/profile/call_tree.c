@@ -92,7 +92,11 @@ static uint32_t place_stack(struct adding *adding, uint32_t group, uint32_t leaf
     while (depth) {
         uint32_t stack = adding->path[--depth];
         struct call key = {call, find_callee(adding, stacks[stack].frame)};
-        call = table_intern(&adding->tree->calls, &key);
+        /* A path that was new once lies in consecutive rows. */
+        struct table *calls = &adding->tree->calls;
+        bool is_next = call + 1 < calls->count &&
+                       memcmp(table_row(calls, call + 1), &key, KEY_BEFORE(call, self)) == 0;
+        call = is_next ? call + 1 : table_intern(calls, &key);
         placings[stack] = (struct placing){group, call};
     }
     return call;
@@ -149,6 +153,15 @@ static void chain_rows(struct adding *adding, const struct table *rows, struct t
         chain->last_row = id;
     }
     table_clear(&subjects);
+}
+
+enum weighing_detail call_tree_detail(const struct call_tree *tree)
+{
+    ARRAY_FOREACH (const struct facet, facet, tree->groups) {
+        if (!facet_is_of_process(*facet))
+            return DETAIL_THREADS_AND_TAGS;
+    }
+    return tree->groups->len ? DETAIL_PROCESSES : DETAIL_STACKS;
 }
 
 void call_tree_add(struct call_tree *tree, enum side side, const struct profile *profile,

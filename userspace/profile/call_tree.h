@@ -55,6 +55,8 @@ struct call_tree *call_tree_new(enum measure measure, const char *const *groups)
 void call_tree_free(struct call_tree *tree);
 DEFINE_AUTO(call_tree)
 
+/* The least that its groups need. */
+enum weighing_detail call_tree_detail(const struct call_tree *tree);
 void call_tree_add(struct call_tree *tree, enum side side, const struct profile *profile,
                    const struct weighted_stacks *stacks);
 #define BY_PROCESS ((const char *const[]){"process", NULL})

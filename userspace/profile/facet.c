@@ -6,10 +6,11 @@
 #define SHORT_CONTAINER_ID 12
 
 static const struct facet known[] = {
-    {FACET_PROCESS, "process"}, {FACET_PID, "pid"},       {FACET_HOST, "host"},
-    {FACET_RUN, "run"},         {FACET_THREAD, "thread"}, {FACET_TID, "tid"},
-    {FACET_LABEL, "label"},     {FACET_TAG, "pod"},       {FACET_CONTAINER, "container"},
-    {FACET_TAG, "namespace"},
+    {FACET_PROCESS, "process"},     {FACET_PID, "pid"},
+    {FACET_HOST, "host"},           {FACET_RUN, "run"},
+    {FACET_THREAD, "thread"},       {FACET_TID, "tid"},
+    {FACET_LABEL, "label"},         {FACET_PROCESS_TAG, "pod"},
+    {FACET_CONTAINER, "container"}, {FACET_PROCESS_TAG, "namespace"},
 };
 
 struct facet facet_find(const char *name)
@@ -20,6 +21,12 @@ struct facet facet_find(const char *name)
     }
     bool has_prefix = g_ascii_strncasecmp(name, TAG_PREFIX, strlen(TAG_PREFIX)) == 0;
     return (struct facet){FACET_TAG, has_prefix ? name + strlen(TAG_PREFIX) : name};
+}
+
+bool facet_is_of_process(struct facet facet)
+{
+    return facet.kind != FACET_THREAD && facet.kind != FACET_TID && facet.kind != FACET_LABEL &&
+           facet.kind != FACET_TAG;
 }
 
 static const char *known_text(const struct profile *profile, uint32_t text)
@@ -68,6 +75,8 @@ const char *facet_value(struct facet facet, const struct profile *profile, struc
         return print(buffer, "%u", thread->tid);
     case FACET_LABEL:
         return known_text(profile, subject.label);
+    case FACET_PROCESS_TAG:
+        return profile_get_tag(profile, process->tags, facet.name);
     case FACET_TAG:
         return profile_get_tag(profile, subject.tags, facet.name)
                    ?: profile_get_tag(profile, process->tags, facet.name);

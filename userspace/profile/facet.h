@@ -12,7 +12,8 @@ enum facet_kind {
     FACET_THREAD,
     FACET_TID,
     FACET_LABEL, /* the innermost */
-    FACET_TAG,
+    FACET_PROCESS_TAG,
+    FACET_TAG, /* of the sample, or else of its process */
 };
 
 struct facet {
@@ -35,6 +36,9 @@ struct facet_buffer {
 
 /* A name that is no other facet's, or that follows "tag:", is a tag's key. `name` is borrowed. */
 struct facet facet_find(const char *name);
+
+/* Whether all events of a process have the same value. */
+bool facet_is_of_process(struct facet facet);
 
 /* NULL if the subject has no such value. */
 const char *facet_value(struct facet facet, const struct profile *profile, struct subject subject,

@@ -12,28 +12,42 @@ struct units_text measure_text(enum measure measure, int64_t amount)
     return measure_is_time(measure) ? units_duration(amount) : units_size(amount);
 }
 
-static void add(struct table *rows, struct weighted_stack more)
+struct scales {
+    struct table *rows;
+    enum weighing_detail detail;
+    const uint32_t *stand_ins; /* by thread */
+    uint32_t *last_rows;       /* by stack: it spares most of the hashing */
+};
+
+static inline void add(struct scales *scales, struct weighted_stack more)
 {
-    struct weighted_stack key = {.thread = more.thread, .stack = more.stack, .tags = more.tags};
-    struct weighted_stack *row = table_intern_row(rows, &key);
+    struct weighted_stack key = {scales->stand_ins[more.thread], more.stack,
+                                 scales->detail == DETAIL_THREADS_AND_TAGS ? more.tags : NONE};
+    uint32_t *id = &scales->last_rows[more.stack];
+    struct weighted_stack *row = table_row(scales->rows, *id);
+    if (*id == NONE || row->thread != key.thread || row->tags != key.tags) {
+        *id = (*id == NONE ? table_append : table_intern)(scales->rows, &key);
+        row = table_row(scales->rows, *id);
+    }
     row->amount += more.amount;
     row->count += more.count;
 }
 
-static void add_samples(struct table *rows, const struct table *samples, int64_t unit)
+static void add_samples(struct scales *scales, const struct table *samples, int64_t unit)
 {
     struct rounder rounder = rounder_new(unit);
     TABLE_FOREACH (const struct sample, sample, samples) {
-        add(rows, (struct weighted_stack){sample->thread, sample->stack, sample->tags,
-                                          sample->weight, rounder_count(&rounder, sample->weight)});
+        add(scales,
+            (struct weighted_stack){sample->thread, sample->stack, sample->tags, sample->weight,
+                                    rounder_count(&rounder, sample->weight)});
     }
 }
 
-static void add_allocation(struct table *rows, const struct allocation *event)
+static void add_allocation(struct scales *scales, const struct allocation *event)
 {
     if (event->bytes > 0)
-        add(rows, (struct weighted_stack){event->thread, event->stack, event->tags, event->bytes,
-                                          event->bytes});
+        add(scales, (struct weighted_stack){event->thread, event->stack, event->tags, event->bytes,
+                                            event->bytes});
 }
 
 struct block {
@@ -44,7 +58,7 @@ struct block {
 };
 
 /* A block is live if the last event at its address allocated it. */
-static void add_live(struct table *rows, const struct profile *profile)
+static void add_live(struct scales *scales, const struct profile *profile)
 {
     const struct allocation *events = profile_allocations(profile);
     AUTO(groups) order = groups_new(&profile->allocations, 0, NULL, 1);
@@ -58,25 +72,44 @@ static void add_live(struct table *rows, const struct profile *profile)
         block->last_event = all.ids[i];
     }
     TABLE_FOREACH (const struct block, block, &blocks)
-        add_allocation(rows, &events[block->last_event]);
+        add_allocation(scales, &events[block->last_event]);
     table_clear(&blocks);
+}
+
+static uint32_t *choose_stand_ins(const struct profile *profile, enum weighing_detail detail)
+{
+    uint32_t *stand_ins = g_new0(uint32_t, profile->threads.count);
+    g_autofree uint32_t *first_threads = g_new0(uint32_t, profile->processes.count);
+    for (uint32_t id = 1; id < profile->threads.count && detail != DETAIL_STACKS; id++) {
+        uint32_t *first = &first_threads[profile_threads(profile)[id].process];
+        stand_ins[id] = *first = *first != NONE && detail == DETAIL_PROCESSES ? *first : id;
+    }
+    return stand_ins;
 }
 
 struct weighted_stacks *weighted_stacks_new(const struct profile *profile, enum measure measure)
 {
+    return weighted_stacks_in_detail(profile, measure, DETAIL_THREADS_AND_TAGS);
+}
+
+struct weighted_stacks *weighted_stacks_in_detail(const struct profile *profile,
+                                                  enum measure measure, enum weighing_detail detail)
+{
     struct weighted_stacks *stacks = g_new0(struct weighted_stacks, 1);
-    struct table *rows = &stacks->rows;
-    table_init(rows, sizeof(struct weighted_stack), WEIGHTED_STACK_KEY);
+    g_autofree uint32_t *stand_ins = choose_stand_ins(profile, detail);
+    g_autofree uint32_t *last_rows = g_new0(uint32_t, profile->stacks.count);
+    struct scales scales = {&stacks->rows, detail, stand_ins, last_rows};
+    table_init(&stacks->rows, sizeof(struct weighted_stack), WEIGHTED_STACK_KEY);
     if (measure == MEASURE_CPU) {
-        add_samples(rows, &profile->samples, profile->period);
+        add_samples(&scales, &profile->samples, profile->period);
     } else if (measure == MEASURE_WALL) {
-        add_samples(rows, &profile->samples, MICROSECOND);
-        add_samples(rows, &profile->waits, MICROSECOND);
+        add_samples(&scales, &profile->samples, MICROSECOND);
+        add_samples(&scales, &profile->waits, MICROSECOND);
     } else if (measure == MEASURE_ALLOC) {
         TABLE_FOREACH (const struct allocation, event, &profile->allocations)
-            add_allocation(rows, event);
+            add_allocation(&scales, event);
     } else {
-        add_live(rows, profile);
+        add_live(&scales, profile);
     }
     stacks->events = (measure_is_time(measure) ? profile->samples : profile->allocations).count - 1;
     stacks->events += measure == MEASURE_WALL ? profile->waits.count - 1 : 0;

@@ -61,5 +61,16 @@ struct weighted_stacks {
 };
 
 struct weighted_stacks *weighted_stacks_new(const struct profile *profile, enum measure measure);
+
+/* What a reader tells apart. The less, the fewer rows, each with one thread that stands for all. */
+enum weighing_detail {
+    DETAIL_THREADS_AND_TAGS,
+    DETAIL_PROCESSES,
+    DETAIL_STACKS,
+};
+
+struct weighted_stacks *weighted_stacks_in_detail(const struct profile *profile,
+                                                  enum measure measure,
+                                                  enum weighing_detail detail);
 void weighted_stacks_free(struct weighted_stacks *stacks);
 DEFINE_AUTO(weighted_stacks)

@@ -40,8 +40,8 @@ typedef bool selection_visitor(void *context, const struct selected *selected, G
 bool selection_each(const struct selection *selection, selection_visitor *visit, void *context,
                     GError **error);
 /* The same, for adding up weights: what is live depends on later windows, so it comes as one. */
-bool selection_weigh(const struct selection *selection, selection_visitor *visit, void *context,
-                     GError **error);
+bool selection_weigh(const struct selection *selection, enum weighing_detail detail,
+                     selection_visitor *visit, void *context, GError **error);
 
 /* All that is chosen, and nothing else, as one profile. */
 struct profile *selection_merge(const struct selection *selection, GError **error);

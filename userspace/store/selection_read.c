@@ -1,13 +1,18 @@
 /* Reading the chosen windows, a few ahead of the one in use. */
+#include <malloc.h>
+
 #include "base/array.h"
 #include "profile/sum.h"
 #include "store/selection.h"
 
 /* Each holds a window in memory, and more would only wait for the visitor. */
 #define MOST_THREADS 4
+/* The most that mallopt takes. */
+#define KEPT_BLOCK_SIZE (32 << 20)
 
 struct job {
     const struct window_entry *entry;
+    enum weighing_detail detail;
     GAsyncQueue *done;
     struct selected selected; /* no window if it is damaged, no stacks if nothing matches */
 };
@@ -18,7 +23,7 @@ static void read_window(void *item, void *context)
     struct job *job = item;
     struct profile *window = job->selected.window = reader_read(job->entry);
     if (window && filter_apply(filter, window))
-        job->selected.stacks = weighted_stacks_new(window, filter->measure);
+        job->selected.stacks = weighted_stacks_in_detail(window, filter->measure, job->detail);
     g_async_queue_push(job->done, job);
 }
 
@@ -35,9 +40,12 @@ static bool explain_no_match(const struct selection *selection, GError **error)
     return survey_explain(survey, error);
 }
 
-bool selection_each(const struct selection *selection, selection_visitor *visit, void *context,
-                    GError **error)
+static bool visit_all(const struct selection *selection, enum weighing_detail detail,
+                      selection_visitor *visit, void *context, GError **error)
 {
+    /* Each window can use the last one's memory, which the kernel would otherwise clear again. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_SIZE);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_SIZE);
     guint count = selection->windows->len;
     guint threads = MIN(g_get_num_processors(), MOST_THREADS);
     GThreadPool *pool = g_thread_pool_new(read_window, selection->filter, threads, FALSE, NULL);
@@ -49,7 +57,7 @@ bool selection_each(const struct selection *selection, selection_visitor *visit,
         for (; going && started < MIN(count, next + threads); started++) {
             struct job *job = &jobs[started % threads];
             *job = (struct job){&g_array_index(selection->windows, struct window_entry, started),
-                                g_async_queue_new()};
+                                detail, g_async_queue_new()};
             g_thread_pool_push(pool, job, NULL);
         }
         g_autoptr(GAsyncQueue) done = jobs[next % threads].done;
@@ -64,6 +72,12 @@ bool selection_each(const struct selection *selection, selection_visitor *visit,
     if (!any_read)
         return fail(error, "none of the windows could be read");
     return any_match ? going : explain_no_match(selection, error);
+}
+
+bool selection_each(const struct selection *selection, selection_visitor *visit, void *context,
+                    GError **error)
+{
+    return visit_all(selection, DETAIL_STACKS, visit, context, error);
 }
 
 struct gathering {
@@ -105,11 +119,11 @@ struct profile *selection_sum(const struct selection *selection, GError **error)
     return gather(selection, true, error);
 }
 
-bool selection_weigh(const struct selection *selection, selection_visitor *visit, void *context,
-                     GError **error)
+bool selection_weigh(const struct selection *selection, enum weighing_detail detail,
+                     selection_visitor *visit, void *context, GError **error)
 {
     if (selection->filter->measure != MEASURE_LIVE)
-        return selection_each(selection, visit, context, error);
+        return visit_all(selection, detail, visit, context, error);
     AUTO(profile) all = selection_sum(selection, error);
     AUTO(weighted_stacks) stacks = all ? weighted_stacks_new(all, MEASURE_LIVE) : NULL;
     return all && visit(context, &(struct selected){all, stacks}, error);

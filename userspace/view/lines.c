@@ -117,7 +117,7 @@ bool report_write_lines(struct sheet *sheet, const struct selection *selection, 
     struct lines lines = {typed, pattern};
     strings_init(&lines.strings);
     table_init(&lines.rows, sizeof(struct line), KEY_BEFORE(line, self));
-    bool ok = selection_weigh(selection, add_window, &lines, error) &&
+    bool ok = selection_weigh(selection, DETAIL_STACKS, add_window, &lines, error) &&
               (lines.rows.count > 1 ||
                fail(error, "no function matches '%s'; without --lines they are listed", typed));
     if (ok)

@@ -28,8 +28,8 @@ bool report_gather(const struct selection *selection, struct call_tree *tree, en
     tree->sides[side].span = selection_span(selection);
     tree->sides[side].duration = selection_duration(selection);
     tree->sides[side].period = selection->period;
-    return selection_weigh(selection, gather_window, &(struct gathering){tree, side, markers},
-                           error);
+    return selection_weigh(selection, call_tree_detail(tree), gather_window,
+                           &(struct gathering){tree, side, markers}, error);
 }
 
 int64_t report_rows(int64_t limit, bool json)

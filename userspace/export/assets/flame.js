@@ -117,7 +117,7 @@ class Flame {
   draw() {
     const { tree } = this;
     const context = freshContext(this.canvas);
-    byId("detail").textContent = this.describe(this.cursor).join("   ");
+    byId("detail").textContent = this.describe(this.cursor).join(" · ");
     if (!tree) return;
     context.font = `11px ${themeValue("mono")}`;
     const letter = context.measureText("m").width;
