@@ -129,6 +129,8 @@ test-vm:
 	@$(INSTALL_NEEDS) vm
 	@$(MAKE) $(IN_PARALLEL) all
 	@tests/vm/run env $(PYTEST) tests/e2e -m 'vm or vm_only' $(ARGS)
+	@$(if $(ARGS),,VM_INIT=$(CURDIR)/tests/vm/systemd-init tests/vm/run env $(PYTEST) \
+		tests/e2e/test_service.py)
 
 bench:
 	@$(INSTALL_NEEDS) bench

@@ -19,7 +19,8 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     if not IN_VM:
-        elsewhere = [item for item in items if item.get_closest_marker("vm_only")]
+        marks = ("vm_only", "systemd")
+        elsewhere = [item for item in items if any(map(item.get_closest_marker, marks))]
         config.hook.pytest_deselected(items=elsewhere)
         items[:] = [item for item in items if item not in elsewhere]
 

@@ -37,7 +37,7 @@ static gboolean on_signal(int fd, GIOCondition condition, void *context)
         signal.ssi_signo == SIGXFSZ)
         return G_SOURCE_CONTINUE;
     if (signal.ssi_signo == SIGUSR1)
-        agent_close_window(agent);
+        agent_flush(agent);
     else if (!agent->command.pid)
         agent_stop(agent);
     else if (signal.ssi_code != SI_KERNEL) /* the terminal tells the command itself */
@@ -96,7 +96,8 @@ static bool set_up(struct agent *agent, const sigset_t *command_mask, GError **e
 static void announce(const struct config *config)
 {
     g_autofree char *target = targets_describe(config);
-    log_info("recording %s at %d Hz%s", target, (int)config->frequency,
+    log_info("recording %s at %d Hz%s%s", target, (int)config->frequency,
+             config->start_paused ? " after 'cprof ctl resume'" : "",
              config->duration || config->command ? "" : "; Ctrl-C stops");
 }
 
@@ -111,7 +112,7 @@ static void run_loop(struct agent *agent)
     g_source_attach(source, NULL);
     while (!agent->stopping) {
         g_main_context_iteration(NULL, TRUE);
-        if (agent->close_requested)
+        if (agent->flush_requested)
             g_source_set_ready_time(source, 0);
     }
     g_source_destroy(source);
@@ -122,6 +123,8 @@ static void tear_down(struct agent *agent)
     g_clear_pointer(&agent->worker, worker_free);
     parts_clear(&agent->parts);
     g_clear_pointer(&agent->recorder, recorder_free);
+    flight_ring_clear(&agent->ring);
+    ledger_clear(&agent->ledger);
 }
 
 /* The recording can end first, when its duration runs out. Signals are still passed on meanwhile.

@@ -19,6 +19,9 @@ int64_t agent_start_time(const struct agent *agent);
 /* The pid of `-- COMMAND`, which does not run until all parts have started; else 0. */
 uint32_t agent_command_pid(const struct agent *agent);
 
+/* What cprof has cost and lost so far. */
+struct ledger *agent_ledger(struct agent *agent);
+
 /* The rest is for the loop's thread, and not for hooks that run inside a drain. */
 
 enum pause_reason {
@@ -32,9 +35,13 @@ void agent_set_paused(struct agent *agent, enum pause_reason reason, bool paused
 unsigned agent_paused(const struct agent *agent);
 /* Samples `factor` times less often, and weighs each sample that much more. */
 void agent_set_slowdown(struct agent *agent, int factor);
+int agent_slowdown(const struct agent *agent);
 /* Closes the window and goes on with these. When it fails, the old ones stay. */
 bool agent_reconfigure(struct agent *agent, int64_t frequency, uint32_t features, GError **error);
 
+/* Closes the window now, to free its memory. A ring keeps it. */
+void agent_turn_window(struct agent *agent);
+
 /* These two only leave a request, so any hook on the loop's thread may call them. */
-void agent_close_window(struct agent *agent);
+void agent_flush(struct agent *agent);
 void agent_stop(struct agent *agent);

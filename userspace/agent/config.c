@@ -5,6 +5,10 @@
 #include "base/units.h"
 #include "store/store.h"
 
+#define RING_WINDOWS 10
+#define MAX_CPU_WIDE 1.0
+#define MAX_MEMORY_WIDE (INT64_C(256) * 1024 * 1024)
+
 const char *const unwind_mode_names[] = {
     [UNWIND_AUTO] = "auto", [UNWIND_FP] = "fp", [UNWIND_LEAF] = "leaf", NULL};
 
@@ -51,6 +55,12 @@ bool config_complete(struct config *config, GError **error)
         config->frequency = focused ? FREQUENCY_FOCUSED : FREQUENCY_WIDE;
     if (!config->window)
         config->window = MINUTE;
+    if (config->ring)
+        config->window = CLAMP(config->ring / RING_WINDOWS, 10 * MILLISECOND, config->window);
+    if (config->max_cpu < 0)
+        config->max_cpu = config->all ? MAX_CPU_WIDE : 0;
+    if (config->max_memory < 0)
+        config->max_memory = config->all ? MAX_MEMORY_WIDE : 0;
     if (!config->data)
         config->data = g_strdup(STORE_DEFAULT_PATH);
     config->features = features_default(focused);

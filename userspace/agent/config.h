@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "bpf/records.h"
 #include "profile/profile.h"
+#include "store/retention.h"
+#include "upload/config.h"
 
 #define FREQUENCY_MAX 20000
 #define FREQUENCY_WIDE 97
@@ -43,6 +45,14 @@ struct config {
     char *data;
     char *output;
     char *format;
+    struct retention_limits retention;
+    struct upload_config upload;
+
+    bool start_paused;
+    int64_t ring;
+    char *listen;
+    double max_cpu;     /* percent of the host; 0 sets no limit, and a negative one the default */
+    int64_t max_memory; /* likewise */
 
     /* If set, windows go here, on the worker's thread, and nothing is stored or said. */
     void (*take_window)(void *context, const struct profile *window);

@@ -70,7 +70,7 @@ static void tick(void *state, int64_t now)
     prober_tick(markers->prober, now);
     if (markers->programs.save_requested && now >= markers->next_save) {
         markers->next_save = now + SAVE_GAP;
-        agent_close_window(markers->agent);
+        agent_flush(markers->agent);
     }
     markers->programs.save_requested = false;
 }

@@ -4,7 +4,9 @@
 #include "agent/part.h"
 
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
-#define PARTS(X) X(description) X(markers) X(status_line) X(summary) X(output)
+#define PARTS(X)                                                                                   \
+    X(description)                                                                                 \
+    X(markers) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
 
 enum {
 #define X(name) PART_##name,

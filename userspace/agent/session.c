@@ -14,6 +14,13 @@ static int64_t base_period(const struct agent *agent)
     return (SECOND + agent->config->frequency / 2) / agent->config->frequency;
 }
 
+/* Storing and exporting a window takes several times its own size. */
+static size_t window_memory_max(const struct agent *agent)
+{
+    size_t limit = (size_t)agent->config->max_memory;
+    return limit ? MIN(limit / 8, WINDOW_MEMORY_MAX) : WINDOW_MEMORY_MAX;
+}
+
 static int64_t deadline(const struct agent *agent)
 {
     return agent->config->duration ? agent->start + agent->config->duration : INT64_MAX;
@@ -59,16 +66,39 @@ static void note_pause(struct agent *agent, int64_t end)
     agent->paused_since = end;
 }
 
+static void deliver(struct agent *agent, struct profile *window)
+{
+    PARTS_CALL(&agent->parts, window_closed, window)
+    if (agent->config->take_window)
+        agent->config->take_window(agent->config->take_window_context, window);
+    profile_free(window);
+}
+
 static void deliver_window(void *context, void *item)
 {
     struct agent *agent = context;
     cost_tally_on_worker(&agent->cost, agent->recorder, item);
-    PARTS_CALL(&agent->parts, window_closed, item)
-    if (agent->config->take_window)
-        agent->config->take_window(agent->config->take_window_context, item);
-    profile_free(item);
+    ledger_add_window(&agent->ledger, item);
+    if (agent->config->ring)
+        flight_ring_add(&agent->ring, item, agent->config->ring, 2 * window_memory_max(agent));
+    else
+        deliver(agent, item);
     malloc_trim(0);
     g_atomic_int_add(&agent->backlog, -1);
+}
+
+static void deliver_ring(void *context, void *item)
+{
+    struct agent *agent = context;
+    deliver(agent, flight_ring_take(&agent->ring));
+    malloc_trim(0);
+}
+
+/* Call right after a window has ended. */
+static void flush_ring(struct agent *agent)
+{
+    if (agent->config->ring)
+        worker_add(agent->worker, deliver_ring, agent, NULL);
 }
 
 static void end_window(struct agent *agent, int64_t end)
@@ -88,7 +118,10 @@ static void turn_window(struct agent *agent, int64_t time)
 
 bool session_start(struct agent *agent, GError **error)
 {
-    begin_window(agent, clock_monotonic());
+    agent->paused = agent->config->start_paused ? PAUSE_EVERYTHING : 0;
+    agent->paused_since = clock_monotonic();
+    capture_switches(agent->recorder->capture)->paused = agent->paused;
+    begin_window(agent, agent->paused_since);
     if (!parts_start(&agent->parts, agent, error))
         return false;
     apply_pace(agent);
@@ -96,7 +129,8 @@ bool session_start(struct agent *agent, GError **error)
     return true;
 }
 
-int64_t session_advance(struct agent *agent)
+/* Brings the recording up to the present, which it returns. */
+static int64_t catch_up(struct agent *agent)
 {
     int64_t now = MIN(clock_monotonic(), deadline(agent));
     while (agent->window_end < now) {
@@ -106,12 +140,19 @@ int64_t session_advance(struct agent *agent)
             agent->window_end = next_boundary(agent, now);
     }
     recorder_drain(agent->recorder, now);
+    return now;
+}
 
+int64_t session_advance(struct agent *agent)
+{
+    int64_t now = catch_up(agent);
     bool is_behind = g_atomic_int_get(&agent->backlog) >= BACKLOG_MAX;
-    bool is_full = profile_memory(agent->recorder->window.profile) > WINDOW_MEMORY_MAX;
-    if (agent->close_requested || (is_full && !is_behind))
+    bool is_full = profile_memory(agent->recorder->window.profile) > window_memory_max(agent);
+    if (agent->flush_requested || (is_full && !is_behind))
         turn_window(agent, now);
-    agent->close_requested = false;
+    if (agent->flush_requested)
+        flush_ring(agent);
+    agent->flush_requested = false;
     agent_set_paused(agent, PAUSE_BACKLOG, is_full && is_behind);
     agent->stopping |= now == deadline(agent);
     PARTS_CALL(&agent->parts, tick, now)
@@ -123,6 +164,7 @@ void session_end(struct agent *agent)
     apply_pace(agent);
     session_advance(agent);
     end_window(agent, MAX(MIN(clock_monotonic(), deadline(agent)), agent->recorder->window.start));
+    flush_ring(agent);
 }
 
 void agent_set_paused(struct agent *agent, enum pause_reason reason, bool paused)
@@ -130,7 +172,7 @@ void agent_set_paused(struct agent *agent, enum pause_reason reason, bool paused
     unsigned reasons = paused ? agent->paused | reason : agent->paused & ~reason;
     if (reasons == agent->paused)
         return;
-    note_pause(agent, clock_monotonic());
+    note_pause(agent, catch_up(agent));
     agent->paused = reasons;
     apply_pace(agent);
 }
@@ -144,9 +186,7 @@ unsigned agent_paused(const struct agent *agent)
 static int64_t settle(struct agent *agent)
 {
     capture_set_period(agent->recorder->capture, 0);
-    int64_t now = clock_monotonic();
-    recorder_drain(agent->recorder, now);
-    return now;
+    return catch_up(agent);
 }
 
 void agent_set_slowdown(struct agent *agent, int factor)
@@ -154,6 +194,11 @@ void agent_set_slowdown(struct agent *agent, int factor)
     settle(agent);
     agent->slowdown = factor;
     apply_pace(agent);
+}
+
+int agent_slowdown(const struct agent *agent)
+{
+    return agent->slowdown;
 }
 
 static bool apply_features(struct agent *agent, uint32_t features, GError **error)
@@ -168,6 +213,7 @@ bool agent_reconfigure(struct agent *agent, int64_t frequency, uint32_t features
 {
     uint32_t old_features = agent->config->features;
     turn_window(agent, settle(agent));
+    agent->slowdown = frequency == agent->config->frequency ? agent->slowdown : 1;
     bool applied = apply_features(agent, features, error);
     if (applied)
         agent->config->frequency = frequency;
@@ -178,47 +224,17 @@ bool agent_reconfigure(struct agent *agent, int64_t frequency, uint32_t features
     return applied;
 }
 
-void agent_close_window(struct agent *agent)
+void agent_turn_window(struct agent *agent)
 {
-    agent->close_requested = true;
+    turn_window(agent, catch_up(agent));
+}
+
+void agent_flush(struct agent *agent)
+{
+    agent->flush_requested = true;
 }
 
 void agent_stop(struct agent *agent)
 {
     agent->stopping = true;
-}
-
-const struct config *agent_config(const struct agent *agent)
-{
-    return agent->config;
-}
-
-struct recorder *agent_recorder(struct agent *agent)
-{
-    return agent->recorder;
-}
-
-void *agent_part(struct agent *agent, int part)
-{
-    return agent->parts.states[part];
-}
-
-struct worker *agent_worker(struct agent *agent)
-{
-    return agent->worker;
-}
-
-uint64_t agent_run_id(const struct agent *agent)
-{
-    return agent->run;
-}
-
-int64_t agent_start_time(const struct agent *agent)
-{
-    return agent->start;
-}
-
-uint32_t agent_command_pid(const struct agent *agent)
-{
-    return agent->command.pid;
 }

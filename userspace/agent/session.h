@@ -3,6 +3,8 @@
 
 #include "agent/agent.h"
 #include "agent/cost.h"
+#include "agent/flight_ring.h"
+#include "agent/ledger.h"
 #include "agent/targets.h"
 
 struct agent {
@@ -14,6 +16,8 @@ struct agent {
     struct worker *worker;
     struct recorder *recorder;
     struct cost cost;
+    struct ledger ledger;
+    struct flight_ring ring; /* belongs to the worker */
 
     int64_t start; /* monotonic, as the next two */
     int64_t window_end;
@@ -21,7 +25,7 @@ struct agent {
     unsigned paused;
     int slowdown;
     int backlog; /* windows that the worker has yet to finish; atomic */
-    bool close_requested;
+    bool flush_requested;
     bool stopping;
 };
 

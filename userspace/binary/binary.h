@@ -44,6 +44,7 @@ void binary_reader_forget(struct binary_reader *reader, struct binary *binary);
 struct binary_reader_cost {
     int64_t cpu;         /* nanoseconds, of all its children so far */
     int64_t peak_memory; /* bytes that are not page cache */
+    int parser;          /* the pid of the child that holds them, or 0 */
 };
 
 struct binary_reader_cost binary_reader_cost(struct binary_reader *reader);

@@ -2,7 +2,9 @@
 
 #include "agent/agent.h"
 #include "cli/command.h"
+#include "cli/operation_options.h"
 #include "cli/record_options.h"
+#include "cli/upload_options.h"
 
 static void list_features(void)
 {
@@ -25,6 +27,7 @@ static int run(void *settings, const struct invocation *invocation, GError **err
     }
     if (invocation->trailing && *invocation->trailing)
         config->command = invocation->trailing;
+    config->upload.settings.format = config->format;
     config->caller = invocation->caller;
     return config_complete(config, error) ? agent_run(config, error) : EXIT_FAILURE;
 }
@@ -38,6 +41,14 @@ const struct cli_command record_command = {
                "  sudo cprof -o build.folded -- make -j8\n",
     .runs_program = true,
     .settings_size = sizeof(struct config),
-    .groups = {{&target_options}, {&sampling_options}, {&probe_options}, {&output_options}},
+    .set_defaults = operation_set_defaults,
+    .groups = {{&target_options},
+               {&sampling_options},
+               {&probe_options},
+               {&output_options},
+               {&retention_options, offsetof(struct config, retention)},
+               {&destination_options, offsetof(struct config, upload)},
+               {&upload_options, offsetof(struct config, upload)},
+               {&operation_options}},
     .run = run,
 };

@@ -10,6 +10,9 @@ struct export_format;
 /* By the name that --format takes. The error lists the names. */
 const struct export_format *export_format_find(const char *name, GError **error);
 
+/* Every ending that a profile written into a folder can have. */
+void export_list_endings(GStrvBuilder *endings);
+
 /* All zeros are the defaults. */
 struct export_options {
     enum measure measure; /* JSON holds every measure at once */

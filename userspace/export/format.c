@@ -28,6 +28,15 @@ const struct export_format *export_format_find(const char *name, GError **error)
     return NULL;
 }
 
+void export_list_endings(GStrvBuilder *endings)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_autofree char *ending =
+            g_strconcat(formats[i].ending, formats[i].gzip ? ".gz" : "", NULL);
+        g_strv_builder_add(endings, ending);
+    }
+}
+
 const struct export_format *export_format_of_path(const char *path, bool *gzip)
 {
     g_autofree char *name = g_ascii_strdown(path, -1);

@@ -37,7 +37,7 @@ static void write_sides(struct sink *out, const struct call_tree *tree)
         json_int(out, "total", tree->sides[side].total);
         json_int(out, "events", tree->sides[side].events);
         json_int(out, "samples", flame_samples(&tree->sides[side], tree->sides[side].total));
-        json_real(out, "scale", tree->sides[side].scale);
+        json_double(out, "scale", tree->sides[side].scale);
         json_milliseconds(out, "since", tree->sides[side].span.since);
         json_milliseconds(out, "until", tree->sides[side].span.until);
         JSON_COLUMN(out, "self", tree->calls.count, json_int(out, NULL, calls[i].self[side]));

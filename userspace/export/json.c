@@ -42,7 +42,7 @@ void json_milliseconds(struct sink *out, const char *key, int64_t nanoseconds)
     sink_char(out, ',');
 }
 
-void json_real(struct sink *out, const char *key, double value)
+void json_double(struct sink *out, const char *key, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     json_literal(out, key, g_ascii_dtostr(text, sizeof text, value));

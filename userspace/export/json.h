@@ -69,7 +69,7 @@ void json_text(struct sink *out, const char *key, const char *text);
 /* Exactly, with no trailing zeros. */
 void json_milliseconds(struct sink *out, const char *key, int64_t nanoseconds);
 /* `value` is finite. */
-void json_real(struct sink *out, const char *key, double value);
+void json_double(struct sink *out, const char *key, double value);
 
 /* An array of `count` values, each written by `statement` with `i` as its index. */
 #define JSON_COLUMN(out, key, count, statement)                                                    \

@@ -33,7 +33,8 @@ static void add_text(struct export_labels *labels, const char *key, const char *
     export_labels_add(labels, (struct export_label){key, text});
 }
 
-static void add_tags(struct export_labels *labels, const struct profile *profile, uint32_t tags)
+void export_labels_add_tags(struct export_labels *labels, const struct profile *profile,
+                            uint32_t tags)
 {
     for (const struct tag *tag = NULL; tags != NONE; tags = tag->rest) {
         tag = &profile_tags(profile)[tags];
@@ -48,7 +49,7 @@ void export_labels_add_process(struct export_labels *labels, const struct profil
     add_text(labels, LABEL_SERVICE, profile_get_tag(profile, row->tags, LABEL_SERVICE));
     add_text(labels, LABEL_PROCESS, export_name(profile, row->name));
     export_labels_add(labels, (struct export_label){LABEL_PID, .number = row->pid});
-    add_tags(labels, profile, row->tags);
+    export_labels_add_tags(labels, profile, row->tags);
     add_text(labels, LABEL_HOST, profile_text(profile, row->host));
     add_text(labels, LABEL_HOST, profile_get_fact(profile, FACT_HOST, FACT_HOSTNAME));
     add_text(labels, LABEL_SERVICE, export_name(profile, row->name));
@@ -60,7 +61,7 @@ void export_labels_add_sample(struct export_labels *labels, const struct profile
     const struct thread *thread = &profile_threads(profile)[row->thread];
     add_text(labels, LABEL_THREAD, profile_text(profile, thread->name));
     export_labels_add(labels, (struct export_label){LABEL_TID, .number = thread->tid});
-    add_tags(labels, profile, row->tags);
+    export_labels_add_tags(labels, profile, row->tags);
 }
 
 static uint32_t process_of(const struct profile *profile, const struct weighted_stack *row)

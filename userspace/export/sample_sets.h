@@ -30,6 +30,8 @@ struct export_labels {
 /* Adds nothing if the key is there already, or the key or the value is empty. */
 void export_labels_add(struct export_labels *labels, struct export_label label);
 const struct export_label *export_labels_find(const struct export_labels *labels, const char *key);
+void export_labels_add_tags(struct export_labels *labels, const struct profile *profile,
+                            uint32_t tags);
 /* Its name, pid, host and tags. The texts are the profile's. */
 void export_labels_add_process(struct export_labels *labels, const struct profile *profile,
                                uint32_t process);

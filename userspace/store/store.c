@@ -1,10 +1,12 @@
 #include "store/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
 
 #include "base/clock.h"
+#include "base/fd.h"
 #include "store/reader.h"
 #include "store/window.h"
 
@@ -51,6 +53,54 @@ char *store_window_name(const struct profile *window)
     return g_strdup_printf("%s.%03dZ" RUN_MARK "%06" PRIu32, when,
                            (int)(window->start % SECOND / MILLISECOND),
                            store_short_run(window->run), window->sequence);
+}
+
+const char *store_parse_name(const char *file, struct window_number *number)
+{
+    static const char shape[] = "99999999T999999.999Z-xxxxxxxx-999999";
+    for (size_t i = 0; shape[i]; i++) {
+        bool fits = shape[i] == '9'   ? g_ascii_isdigit(file[i])
+                    : shape[i] == 'x' ? g_ascii_isxdigit(file[i])
+                                      : file[i] == shape[i];
+        if (!fits)
+            return NULL;
+    }
+    char *end = NULL;
+    number->run = strtoul(strchr(file, '-') + 1, &end, 16);
+    number->sequence = strtoul(end + 1, &end, 10);
+    return end;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *store_list(struct store *store, const char *ending, GError **error)
+{
+    GPtrArray *files = folder_list(store->folder->fd, "", ending);
+    if (!files) {
+        fail_errno(error, "cannot read the folder %s", store->folder->path);
+        return NULL;
+    }
+    for (guint i = files->len; i-- > 0;) {
+        if (!store_parse_name(files->pdata[i], &(struct window_number){0}))
+            g_ptr_array_remove_index_fast(files, i);
+    }
+    g_ptr_array_sort(files, compare_names);
+    return files;
+}
+
+struct profile *store_read(struct store *store, const char *name, GError **error)
+{
+    g_autofree char *file = g_strconcat(name, STORE_WINDOW_ENDING, NULL);
+    auto_fd int fd =
+        openat(store->folder->fd, file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0) {
+        fail_errno(error, "it cannot be opened");
+        return NULL;
+    }
+    return window_read(fd, WINDOW_BODY, error);
 }
 
 bool store_write(struct store *store, const struct profile *window, GError **error)

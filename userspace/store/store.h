@@ -30,6 +30,18 @@ static inline uint32_t store_short_run(uint64_t run)
 /* A window's NAME, without an ending. Names sort by time and do not collide across runs. */
 char *store_window_name(const struct profile *window);
 
+struct window_number {
+    uint32_t run; /* the short form */
+    uint32_t sequence;
+};
+
+/* If the file's name begins with a window's NAME, returns what follows that; else NULL. */
+const char *store_parse_name(const char *file, struct window_number *number);
+/* The files that begin with a NAME and have this ending, oldest first. */
+GPtrArray *store_list(struct store *store, const char *ending, GError **error);
+/* One window by its NAME. */
+struct profile *store_read(struct store *store, const char *name, GError **error);
+
 /* Writes NAME.cprof, all or nothing. Readers refuse one that holds more than 1 GiB of rows. */
 bool store_write(struct store *store, const struct profile *window, GError **error);
 

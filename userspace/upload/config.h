@@ -4,25 +4,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How to be let in. A URL's fragment can set each text for that destination alone. */
-struct upload_access {
+#include "base/http_client.h"
+
+/* A URL's fragment can set each of these for that destination alone. */
+struct upload_settings {
     char *token_file;
     char *user;
     char *password_file;
     char *header_file;
     char *tenant;
-    char *ca;
-    char *cert;
-    char *key;
+    struct http_tls tls;
     char *s3_endpoint;
+    char *format;
 };
 
 struct upload_config {
     char **urls;
-    struct upload_access access;
+    struct upload_settings settings;
     char **headers;
-    bool insecure;
-    int64_t timeout;
-    char *jitter; /* a duration; as text, since 0 is not the default */
     char **sample_tags;
+    int64_t timeout;
+    int64_t jitter; /* negative for the default */
 };

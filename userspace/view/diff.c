@@ -77,7 +77,7 @@ static void write_json_heading(struct sink *out, const struct call_tree *tree)
     for (enum side side = 0; side < SIDES; side++) {
         json_open(out, side == SIDE_NEW ? "new" : "old", '{');
         report_write_side(out, tree, side);
-        json_real(out, "scale", tree->sides[side].scale);
+        json_double(out, "scale", tree->sides[side].scale);
         json_close(out, '}');
     }
     json_int(out, "change", growth(total_change(tree)));

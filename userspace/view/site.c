@@ -142,8 +142,8 @@ static bool answer_tree(const struct question *question, GError **error)
     if (!add_side(question, &question->terms, tree, SIDE_NEW, markers, error) ||
         (tree->compares && !add_side(question, &old, tree, SIDE_OLD, NULL, error)))
         return false;
-    json_real(question->out, "stride",
-              MAX(tree->sides[SIDE_NEW].scale, tree->sides[SIDE_OLD].scale));
+    json_double(question->out, "stride",
+                MAX(tree->sides[SIDE_NEW].scale, tree->sides[SIDE_OLD].scale));
     diff_set_scale(tree, SCALE_TIME);
     flame_write_data(question->out, tree, markers);
     return true;

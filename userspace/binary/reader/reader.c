@@ -61,7 +61,8 @@ bool reader_wants_lines(const struct binary_reader *reader)
 
 struct binary_reader_cost binary_reader_cost(struct binary_reader *reader)
 {
-    return (struct binary_reader_cost){child_cpu(&reader->child), reader->peak_memory};
+    return (struct binary_reader_cost){child_cpu(&reader->child), reader->peak_memory,
+                                       reader->child.parser};
 }
 
 static int64_t next_look(void *context)

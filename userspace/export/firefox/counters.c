@@ -31,7 +31,7 @@ static void write_change(struct sink *out, const struct reading *to, bool is_ene
 {
     int64_t change = (int64_t)((uint64_t)to->level - to[-1].level);
     if (is_energy)
-        json_real(out, NULL, (double)MAX(change, 0) * PICOWATT_HOURS_PER_MICROJOULE);
+        json_double(out, NULL, (double)MAX(change, 0) * PICOWATT_HOURS_PER_MICROJOULE);
     else
         json_int(out, NULL, change);
 }

@@ -60,7 +60,7 @@ static void write_tallies(struct sink *out, const struct profile *profile, enum 
         WRITE_ENTRY(out, "Of any kind", "integer", json_int(out, "value", 0));
     if (kind == TALLY_STACKS) {
         double share = (double)profile_get_tally(profile, kind, STACKS_WHOLE) / (double)total;
-        WRITE_ENTRY(out, "Share of whole stacks", "percentage", json_real(out, "value", share));
+        WRITE_ENTRY(out, "Share of whole stacks", "percentage", json_double(out, "value", share));
     }
     TABLE_FOREACH (const struct tally, tally, &profile->tallies) {
         if (tally->kind == kind)

@@ -162,7 +162,7 @@ static void write_value(struct document *document, const struct schema_field *fi
     case FIELD_REAL:
         memcpy(&real, &value->number, sizeof real);
         if (isfinite(real))
-            json_real(out, field->key, real);
+            json_double(out, field->key, real);
         break;
     case FIELD_DURATION:
         json_milliseconds(out, field->key, value->number);
