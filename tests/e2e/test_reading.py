@@ -1,4 +1,4 @@
-"""report, diff, export and their filters, on the story of tests/view/simulate.c and on real runs."""
+"""report, diff, export and their filters, on tests/view/simulate.c and real runs."""
 
 import json
 import os

@@ -14,6 +14,6 @@ void flame_write_data(struct sink *out, struct call_tree *tree, const struct mar
 void flame_write_page(struct sink *out, struct call_tree *tree, const struct marker_stats *markers);
 
 /* "1.5 s of CPU in 1,500 samples, 2026-01-01 03:12:00 to 03:13:00" */
-char *flame_describe(const struct call_tree *tree, enum side side);
+char *flame_describe(const struct call_tree *tree, enum side which);
 /* The whole samples that an amount of CPU makes. */
 int64_t flame_samples(const struct call_side *side, int64_t amount);

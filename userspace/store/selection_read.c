@@ -47,7 +47,7 @@ static bool visit_all(const struct selection *selection, enum weighing_detail de
     mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_SIZE);
     mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_SIZE);
     guint count = selection->windows->len;
-    guint threads = MIN(g_get_num_processors(), MOST_THREADS);
+    guint threads = CLAMP(g_get_num_processors(), 1, MOST_THREADS);
     GThreadPool *pool = g_thread_pool_new(read_window, selection->filter, threads, FALSE, NULL);
     struct job jobs[MOST_THREADS];
     bool going = true;

@@ -31,7 +31,7 @@ bool report_gather(const struct selection *selection, struct call_tree *tree, en
 /* The rows that --limit allows: by default a screenful in a table, and all in JSON. */
 int64_t report_rows(int64_t limit, bool json);
 /* What a side holds, as members of an open JSON object. */
-void report_write_side(struct sink *out, const struct call_tree *tree, enum side side);
+void report_write_side(struct sink *out, const struct call_tree *tree, enum side which);
 
 /* The functions under the call `top`, heaviest first. */
 void report_write_functions(struct sheet *sheet, const struct call_tree *tree,

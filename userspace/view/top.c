@@ -168,7 +168,7 @@ void top_show(void *context, const struct profile *window)
     g_mutex_lock(&top->lock);
     if (!top->tree)
         take_screen(top);
-    if (!top->is_frozen) {
+    if (!top->is_frozen || !top->tree) {
         g_clear_pointer(&top->tree, call_tree_free);
         top->tree = g_steal_pointer(&tree);
     }

@@ -11,4 +11,4 @@ void top_free(struct top *top);
 DEFINE_AUTO(top)
 
 /* Shows a window. Any thread may call it. */
-void top_show(void *top, const struct profile *window);
+void top_show(void *context, const struct profile *window);
