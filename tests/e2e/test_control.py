@@ -151,3 +151,19 @@ def test_threads_are_chosen_as_in_gecko(cprof, spinner):
 
     assert total("other,PLI") and total("*") and total(f"pid:{spinner}")
     assert not total("other,pid:1")
+
+
+def test_markers_go_on_while_only_sampling_is_paused(cprof, spawn, workload):
+    program = spawn(workload("ticker.c"))
+    cprof.start("-p", program.pid, "-w", "24h")
+
+    def recorded_during(verb):
+        cprof.run("ctl", verb)
+        flush(cprof)
+        wait_for_cpu(program.pid, 0.05)
+        window = cprof.folder / cprof.run("ctl", "flush").stdout.strip()
+        profile = load(window.with_suffix(".json.gz"))
+        return profile.total(), sum(marker.name == "tick" for marker in profile.markers) > 0
+
+    assert recorded_during("pause-sampling") == (0, True)
+    assert recorded_during("pause") == (0, False)

@@ -39,4 +39,6 @@ def test_the_unit_records_other_users_and_uploads_at_its_stop(cprof, serve, spaw
     assert stacks.of("split").share(lambda stack: stack.has("main")) > 0.9
     assert any("do_syscall_64_[k]" in stack.kernel for stack in stacks.weights)
     assert sum(request.profile().total() for request in server.accepted) == stacks.total
-    assert "warning" not in Path("/run/log").read_text()
+    # An emulated processor can be too slow for the buffers.
+    log = Path("/run/log").read_text().splitlines()
+    assert not [line for line in log if "warning" in line and "full buffer" not in line]

@@ -3,9 +3,8 @@
 #include "agent/agent.h"
 #include "agent/cost.h"
 #include "base/clock.h"
+#include "base/lock.h"
 #include "process/procfs.h"
-
-#define LOCK(ledger) g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(ledger)->lock)
 
 void ledger_clear(struct ledger *ledger)
 {
@@ -14,7 +13,7 @@ void ledger_clear(struct ledger *ledger)
 
 void ledger_add_window(struct ledger *ledger, const struct profile *window)
 {
-    LOCK(ledger);
+    LOCK(&ledger->lock);
     ledger->losses = ledger->losses ?: profile_new();
     ledger->windows++;
     TABLE_FOREACH (const struct tally, tally, &window->tallies) {
@@ -26,15 +25,28 @@ void ledger_add_window(struct ledger *ledger, const struct profile *window)
 
 void ledger_set_storage(struct ledger *ledger, struct storage storage)
 {
-    LOCK(ledger);
+    LOCK(&ledger->lock);
     ledger->storage = storage;
+}
+
+void ledger_add_probe_reader(struct ledger *ledger, int64_t cpu, int parser)
+{
+    LOCK(&ledger->lock);
+    ledger->probe_reader.cpu += cpu;
+    ledger->probe_reader.parser = parser;
+}
+
+static struct binary_reader_cost probe_reader_cost(struct ledger *ledger)
+{
+    LOCK(&ledger->lock);
+    return ledger->probe_reader;
 }
 
 static void measure_name_reader(void *context, void *namer)
 {
     struct ledger *ledger = context;
     struct binary_reader_cost cost = namer_cost(namer);
-    LOCK(ledger);
+    LOCK(&ledger->lock);
     ledger->name_reader = cost;
     ledger->is_measuring = false;
 }
@@ -42,7 +54,7 @@ static void measure_name_reader(void *context, void *namer)
 static struct binary_reader_cost name_reader_cost(struct agent *agent)
 {
     struct ledger *ledger = agent_ledger(agent);
-    LOCK(ledger);
+    LOCK(&ledger->lock);
     if (!ledger->is_measuring)
         worker_add(agent_worker(agent), measure_name_reader, ledger, agent_recorder(agent)->namer);
     ledger->is_measuring = true;
@@ -60,11 +72,12 @@ struct usage ledger_measure(struct agent *agent)
     struct capture_stats kernel = capture_stats(recorder->capture);
     struct binary_reader_cost rules = unwinder_stats(recorder->unwinder).reader;
     struct binary_reader_cost names = name_reader_cost(agent);
+    struct binary_reader_cost probes = probe_reader_cost(agent_ledger(agent));
     struct usage usage = {
         .cpu = {clock_read(CLOCK_PROCESS_CPUTIME_ID), (int64_t)kernel.counts[COUNT_BPF_NANOSECONDS],
-                rules.cpu, names.cpu},
+                rules.cpu, names.cpu, probes.cpu},
         .memory = {cost_agent_memory(), (int64_t)kernel.kernel_memory, memory_of(rules.parser),
-                   memory_of(names.parser)},
+                   memory_of(names.parser), memory_of(probes.parser)},
     };
     for (int i = 0; i < USAGE_PARTS; i++) {
         usage.all_cpu += usage.cpu[i];
@@ -75,7 +88,7 @@ struct usage ledger_measure(struct agent *agent)
 
 void ledger_describe(struct ledger *ledger, json_t *status)
 {
-    LOCK(ledger);
+    LOCK(&ledger->lock);
     const struct storage *storage = &ledger->storage;
     json_object_set_new(status, "windows",
                         json_pack("{sI sI sI sI}", "closed", ledger->windows, "stored",

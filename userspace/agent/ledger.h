@@ -20,6 +20,7 @@ struct ledger {
     struct storage storage;
     struct binary_reader_cost name_reader;
     bool is_measuring;
+    struct binary_reader_cost probe_reader;
 };
 
 void ledger_clear(struct ledger *ledger);
@@ -27,12 +28,15 @@ void ledger_clear(struct ledger *ledger);
 /* For the worker. */
 void ledger_add_window(struct ledger *ledger, const struct profile *window);
 void ledger_set_storage(struct ledger *ledger, struct storage storage);
+/* From any thread: what the reader that finds probes has used since the last call, and its pid. */
+void ledger_add_probe_reader(struct ledger *ledger, int64_t cpu, int parser);
 
 enum usage_part {
     USAGE_AGENT,
     USAGE_KERNEL,
     USAGE_RULES,
     USAGE_NAMES,
+    USAGE_PROBES,
     USAGE_PARTS
 };
 

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "agent/command.h"
+#include "agent/ledger.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -21,6 +22,7 @@ struct note {
 
 struct prober {
     struct recorder *recorder;
+    struct ledger *ledger;
     const GArray *specs;
     struct worker *worker;
     struct finder *finder; /* the worker's, as is the next */
@@ -50,7 +52,9 @@ static GArray *notes_new(void)
 static void publish(struct prober *prober)
 {
     prober->wants_reviews = finder_is_busy(prober->finder);
-    prober->reader_cpu = finder_cost(prober->finder).cpu;
+    struct binary_reader_cost cost = finder_cost(prober->finder);
+    ledger_add_probe_reader(prober->ledger, cost.cpu - prober->reader_cpu, cost.parser);
+    prober->reader_cpu = cost.cpu;
     prober->matched = finder_matched_specs(prober->finder);
     prober->is_working = false;
 }
@@ -116,6 +120,7 @@ struct prober *prober_new(struct agent *agent, const GArray *specs, GError **err
     AUTO(prober) prober = g_new(struct prober, 1);
     *prober = (struct prober){
         .recorder = recorder,
+        .ledger = agent_ledger(agent),
         .specs = specs,
         .worker = worker_new("cprof-probes"),
         .finder = finder_new(recorder->capture, recorder->tasks, specs, is_every_process),

@@ -12,10 +12,8 @@
 #include "base/version.h"
 
 static const char *const part_names[USAGE_PARTS] = {
-    [USAGE_AGENT] = "agent",
-    [USAGE_KERNEL] = "bpf",
-    [USAGE_RULES] = "rule_reader",
-    [USAGE_NAMES] = "name_reader",
+    [USAGE_AGENT] = "agent",       [USAGE_KERNEL] = "bpf",          [USAGE_RULES] = "rule_reader",
+    [USAGE_NAMES] = "name_reader", [USAGE_PROBES] = "probe_reader",
 };
 
 static double seconds(int64_t nanoseconds)

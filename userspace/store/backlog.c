@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/log.h"
 
 struct backlog {
@@ -67,7 +68,7 @@ void backlog_free(struct backlog *backlog)
 
 void backlog_add(struct backlog *backlog, const char *name)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backlog->lock);
+    LOCK(&backlog->lock);
     g_queue_push_tail(&backlog->names, g_strdup(name));
     store_parse_name(name, &backlog->next);
     backlog->next.sequence++;
@@ -75,7 +76,7 @@ void backlog_add(struct backlog *backlog, const char *name)
 
 bool backlog_remove(struct backlog *backlog, const char *name)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backlog->lock);
+    LOCK(&backlog->lock);
     GList *link = g_queue_find_custom(&backlog->names, name, (GCompareFunc)strcmp);
     if (!link)
         return false;
@@ -86,13 +87,13 @@ bool backlog_remove(struct backlog *backlog, const char *name)
 
 char *backlog_peek(struct backlog *backlog, unsigned index)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backlog->lock);
+    LOCK(&backlog->lock);
     return g_strdup(g_queue_peek_nth(&backlog->names, index));
 }
 
 unsigned backlog_length(struct backlog *backlog)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backlog->lock);
+    LOCK(&backlog->lock);
     return backlog->names.length;
 }
 
@@ -104,7 +105,7 @@ static void note_position(struct table *positions, struct window_number number)
 
 static GString *describe_positions(struct backlog *backlog)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backlog->lock);
+    LOCK(&backlog->lock);
     struct table positions;
     table_init(&positions, sizeof(struct window_number), KEY_BEFORE(window_number, sequence));
     note_position(&positions, backlog->next);

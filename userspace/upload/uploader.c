@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "store/backlog.h"
 
@@ -34,11 +35,9 @@ struct uploader {
     bool cannot_save;
 };
 
-#define LOCK(uploader) g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(uploader)->lock)
-
 static void count_loss(struct uploader *uploader, const char *name, const char *why)
 {
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     uploader->status.lost++;
     if (clock_monotonic() < uploader->next_loss_report)
         return;
@@ -59,7 +58,7 @@ static void save_position(struct uploader *uploader)
 static struct shipment *pack(struct uploader *uploader, const char *name, GError **error)
 {
     static GMutex packing;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&packing);
+    LOCK(&packing);
     AUTO(profile) window = store_read(uploader->store, name, error);
     struct shipment *shipment = window ? sender_pack(uploader->sender, window, error) : NULL;
     if (shipment) {
@@ -71,7 +70,7 @@ static struct shipment *pack(struct uploader *uploader, const char *name, GError
 
 static void record_verdict(struct uploader *uploader, const struct verdict *verdict)
 {
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     struct upload_status *status = &uploader->status;
     bool must_retry = verdict->outcome == OUTCOME_RETRY;
     if (must_retry && !uploader->failures)
@@ -146,7 +145,7 @@ static void try_next(struct uploader *uploader)
 /* False when it is time to end. */
 static bool await_turn(struct uploader *uploader)
 {
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     for (;;) {
         int64_t now = clock_monotonic();
         int64_t due = backlog_length(uploader->backlog) ? MAX(uploader->next_try, now) : INT64_MAX;
@@ -191,7 +190,7 @@ struct uploader *uploader_start(struct sender *sender, struct store *store, uint
 
 void uploader_hurry(struct uploader *uploader)
 {
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     uploader->next_try = uploader->server_ready;
     g_cond_signal(&uploader->changed);
 }
@@ -199,7 +198,7 @@ void uploader_hurry(struct uploader *uploader)
 void uploader_wind_up(struct uploader *uploader, int64_t deadline)
 {
     http_client_set_deadline(uploader->sender->client, deadline);
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     uploader->deadline = deadline;
     uploader->next_try = uploader->server_ready;
     g_cond_signal(&uploader->changed);
@@ -224,7 +223,7 @@ void uploader_free(struct uploader *uploader)
 
 void uploader_add(struct uploader *uploader, const char *name)
 {
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     if (!backlog_length(uploader->backlog))
         delay_first_try(uploader);
     backlog_add(uploader->backlog, name);
@@ -244,7 +243,7 @@ void uploader_count_loss(struct uploader *uploader)
 
 struct upload_status uploader_status(struct uploader *uploader)
 {
-    LOCK(uploader);
+    LOCK(&uploader->lock);
     uploader->status.waiting = backlog_length(uploader->backlog);
     return uploader->status;
 }

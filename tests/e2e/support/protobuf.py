@@ -103,15 +103,21 @@ class Otlp:
     def text(self, index: int) -> str:
         return str(self.tables["stringTable"][index])
 
+    def pair(self, row: Json) -> tuple[str, Any]:
+        """Both key and value may stand in the table of strings."""
+        [(kind, value)] = row["value"].items()
+        key = row.get("key") or self.text(row["keyStrindex"])
+        return key, self.text(value) if kind == "stringValueStrindex" else value
+
     def attributes(self, sample: Json) -> Json:
         rows = [self.tables["attributeTable"][i] for i in sample.get("attributeIndices", [])]
-        return {self.text(row["keyStrindex"]): next(iter(row["value"].values())) for row in rows}
+        return dict(map(self.pair, rows))
 
     def samples(self) -> Iterator[tuple[Json, Json]]:
         """Each with the attributes of its resource."""
         for resource in self.request["resourceProfiles"]:
             pairs = resource["resource"].get("attributes", [])
-            labels = {pair["key"]: next(iter(pair["value"].values())) for pair in pairs}
+            labels = dict(map(self.pair, pairs))
             for scope in resource["scopeProfiles"]:
                 for profile in scope["profiles"]:
                     yield from ((labels, sample) for sample in profile.get("samples", []))

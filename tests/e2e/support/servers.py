@@ -37,7 +37,7 @@ class Request:
 
     @property
     def window(self) -> str:
-        return self.headers["Idempotency-Key"]
+        return str(self.headers["Idempotency-Key"])
 
     def profile(self) -> Profile:
         assert self.headers["Content-Type"] == "application/json"

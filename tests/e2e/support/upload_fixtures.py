@@ -38,7 +38,7 @@ def recording(tmp_path_factory: pytest.TempPathFactory) -> Path:
     with Cprof(tmp_path_factory.mktemp("recording")) as cprof:
         tags = ("--tag", 'team.name=é "x"', "--tag", "__name__=mine")
         cprof.run("-w", "24h", *tags, "--", workloads.build("split.c"), 0.2)
-        return cprof.windows()[-1]
+    return cprof.windows()[-1]
 
 
 @pytest.fixture(scope="session")
