@@ -37,6 +37,7 @@ struct mm_struct {
 };
 
 struct kernfs_node {
+    const char *name;
     __u64 id;
 };
 
@@ -51,6 +52,7 @@ struct cgroup_subsys_state {
 
 struct cgroup {
     struct cgroup_subsys_state self;
+    int level;
     struct kernfs_node *kn;
     struct cgroup_root *root;
 };
@@ -61,6 +63,7 @@ struct cgrp_cset_link {
 };
 
 struct css_set {
+    struct cgroup_subsys_state *subsys[1];
     struct cgroup *dfl_cgrp;
     struct list_head cgrp_links;
 };
@@ -90,6 +93,11 @@ struct task_struct {
 };
 
 #pragma clang attribute pop
+
+enum cgroup_subsys_id {
+    cpu_cgrp_id,
+    pids_cgrp_id,
+};
 
 static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
 {

@@ -40,7 +40,7 @@ struct settings {
     __u32 ring_size;
     __u32 included_comms; /* these come first in `comms`, then the excluded ones */
     __u32 excluded_comms;
-    __u32 skips_cgroups; /* whether the map `skipped_cgroups` is in use */
+    __u32 has_cgroup_v1;
     struct comm_pattern comms[COMM_PATTERNS_MAX];
 };
 
@@ -88,6 +88,16 @@ struct code_table {
     __u32 version;
     __u32 count;
     struct code_range ranges[CODE_RANGES_MAX]; /* sorted */
+};
+
+/* ---- A cgroup that was met for the first time ---- */
+
+#define CGROUP_NAME_SIZE 256
+
+struct cgroup_news {
+    __u64 id;
+    __u64 size;      /* of what `names` holds */
+    char names[768]; /* its own, then its ancestors', each ending in a zero */
 };
 
 /* ---- Records ---- */

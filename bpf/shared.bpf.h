@@ -7,7 +7,7 @@
 #include "bpf/rule_table.h"
 
 #define PROCESSES_MAX 16384
-#define SKIPPED_CGROUPS_MAX 4096
+#define CGROUPS_MAX 4096
 
 const volatile struct settings settings SEC(".rodata.settings");
 
@@ -50,10 +50,15 @@ struct {
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
-    __uint(max_entries, SKIPPED_CGROUPS_MAX);
+    __uint(max_entries, CGROUPS_MAX);
     __type(key, __u64);
-    __type(value, __u8);
-} skipped_cgroups SEC(".maps");
+    __type(value, __u8); /* whether it is skipped */
+} known_cgroups SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 65536);
+} cgroup_news SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);

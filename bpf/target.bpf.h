@@ -1,7 +1,7 @@
 /* Whether a task is one that cprof was asked to profile. This runs before any other work. */
 #pragma once
 
-#include "bpf/shared.bpf.h"
+#include "bpf/cgroup.bpf.h"
 
 #define CGROUP_HIERARCHIES_MAX 20
 #define CGROUP_DEPTH_MAX 32
@@ -80,19 +80,6 @@ static __always_inline bool has_target_name(struct task_struct *task)
             return i < settings.included_comms;
     }
     return !settings.included_comms;
-}
-
-static __always_inline __u64 task_cgroup_id(struct task_struct *task)
-{
-    return task->cgroups->dfl_cgrp->kn->id;
-}
-
-static __always_inline bool is_in_skipped_cgroup(struct task_struct *task)
-{
-    if (!settings.skips_cgroups)
-        return false;
-    __u64 cgroup = task_cgroup_id(task);
-    return bpf_map_lookup_elem(&skipped_cgroups, &cgroup);
 }
 
 /* The task's pid if it is a target, else 0. */

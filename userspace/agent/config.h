@@ -4,6 +4,7 @@
 #include "agent/features.h"
 #include "base/file.h"
 #include "bpf/records.h"
+#include "kube/config.h"
 #include "profile/profile.h"
 #include "store/retention.h"
 #include "upload/config.h"
@@ -27,6 +28,7 @@ struct config {
     char **included_names;
     char **excluded_names;
     char **threads;
+    struct kube_config kube;
 
     int64_t frequency;
     int64_t duration; /* 0: until the target exits or a signal arrives */

@@ -55,7 +55,7 @@ static void describe_host(const struct description *description, struct profile 
     struct sysinfo memory;
     uname(&system);
     sysinfo(&memory);
-    profile_set_fact(window, FACT_HOST, FACT_HOSTNAME, g_get_host_name());
+    profile_set_fact(window, FACT_HOST, FACT_HOSTNAME, kube_host_name(&description->config->kube));
     g_autofree char *kernel = g_strconcat(system.sysname, " ", system.release, NULL);
     profile_set_fact(window, FACT_HOST, FACT_KERNEL, kernel);
     profile_set_fact(window, FACT_HOST, FACT_ARCH, system.machine);

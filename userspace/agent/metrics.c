@@ -20,6 +20,8 @@ static const struct metric own_metrics[] = {
     {"windows_total", "windows", "event", "Windows closed, stored, not written and removed."},
     {"data_bytes", "data_bytes", NULL, "Size of the data folder after the latest window."},
     {"buffer_bytes", "buffer_bytes", "kind", "The kernel's buffers, and the open window."},
+    {"identity", "identity", "kind",
+     "Cgroups known and skipped; with the API, pods and 1 if it answers."},
     {"cpu_seconds_total", "cpu_seconds", "part", "CPU time that cprof used."},
     {"memory_bytes", "memory_bytes", "part", "Memory that cprof holds, without page cache."},
 };

@@ -6,6 +6,7 @@
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
 #define PARTS(X)                                                                                   \
     X(description)                                                                                 \
+    X(identities)                                                                                  \
     X(markers) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
 
 enum {

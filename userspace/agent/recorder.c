@@ -73,7 +73,9 @@ static void take_record(void *context, const struct record *record)
 {
     struct recorder *recorder = context;
     const struct decoder *decoder = &recorder->decoders[record->kind];
+    const struct cgroup_filter *filter = &recorder->cgroup_filter;
     if (record->pid == recorder->unborn_pid || !decoder->decode ||
+        (filter->accepts && !filter->accepts(filter->context, record->cgroup)) ||
         !thread_filter_accepts(recorder->config->threads, record->pid, record->thread_name))
         return;
     decoder->decode(decoder->context, record, sighting_take(recorder->tracker, record));
@@ -261,7 +263,7 @@ void recorder_apply_features(struct recorder *recorder)
 void recorder_begin_window(struct recorder *recorder, int64_t start)
 {
     struct window *window = &recorder->window;
-    window_begin(window, start);
+    window_begin(window, start, kube_host_name(&recorder->config->kube));
     unwinder_begin_window(recorder->unwinder, window->profile);
     for (char **tag = recorder->config->tags; tag && *tag; tag++) {
         const char *equals = strchr(*tag, '=');

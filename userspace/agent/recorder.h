@@ -13,6 +13,12 @@ struct decoder {
     void *context;
 };
 
+/* Drops what the kernel side sent from a cgroup before it was told to skip it. */
+struct cgroup_filter {
+    bool (*accepts)(void *context, uint64_t cgroup); /* or NULL */
+    void *context;
+};
+
 struct recorder {
     const struct config *config;
     struct parts *parts;
@@ -25,6 +31,7 @@ struct recorder {
     struct window window;
     struct decoder decoders[RECORD_KINDS];
     struct annotations annotations; /* of the latest record */
+    struct cgroup_filter cgroup_filter;
     int64_t sample_weight;
     uint32_t unborn_pid; /* a command that is still a fork of cprof */
     uint64_t changes_lost;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/cost.h"
+#include "agent/identities.h"
 #include "agent/ledger.h"
 #include "agent/targets.h"
 #include "agent/uploads.h"
@@ -74,6 +75,7 @@ json_t *status_describe(struct agent *agent)
     json_object_set_new(json_object_get(status, "losses"), LOSS_OF_SAMPLES,
                         json_integer((json_int_t)kernel.counts[COUNT_SAMPLES_LOST]));
     describe_usage(agent, status);
+    json_object_set_new(status, "identity", identities_describe(agent));
     json_object_set_new(status, "uploads", uploads_describe(agent));
     return status;
 }

@@ -11,6 +11,7 @@ struct capture {
     struct query *query;
     struct sampler_bpf *sampler;
     struct cpus *cpus;
+    struct cgroups *cgroups;
     struct switches *switches;
     struct rule_table *rule_table;
     uint64_t *target_pids;
@@ -47,7 +48,10 @@ static bool load_sampler(struct capture *capture, GError **error)
         capture->rule_table = programs_map(sampler->maps.rule_table, error);
     if (capture->rule_table)
         capture->target_pids = programs_map(sampler->maps.target_pids, error);
-    return capture->target_pids;
+    if (capture->target_pids)
+        capture->cgroups = cgroups_new(bpf_map__fd(sampler->maps.known_cgroups),
+                                       bpf_map__fd(sampler->maps.cgroup_news), error);
+    return capture->cgroups;
 }
 
 struct capture *capture_new(const struct capture_options *options, GError **error)
@@ -56,7 +60,6 @@ struct capture *capture_new(const struct capture_options *options, GError **erro
     capture->settings = (struct settings){
         .unwind = options->unwind,
         .ring_size = options->ring_size,
-        .skips_cgroups = options->can_skip_cgroups,
     };
     if (!target_fill_settings(&options->target, &capture->settings, error))
         return NULL;
@@ -72,6 +75,7 @@ struct capture *capture_new(const struct capture_options *options, GError **erro
 void capture_free(struct capture *capture)
 {
     g_clear_pointer(&capture->cpus, cpus_free);
+    g_clear_pointer(&capture->cgroups, cgroups_free);
     if (capture->sampler) {
         programs_unmap(capture->sampler->maps.switches, capture->switches);
         programs_unmap(capture->sampler->maps.rule_table, capture->rule_table);
@@ -104,13 +108,9 @@ bool capture_may_sample(const struct capture *capture, uint32_t pid)
            (pid < PID_LIMIT && capture->target_pids[pid / 64] >> pid % 64 & 1);
 }
 
-void capture_skip_cgroup(struct capture *capture, uint64_t cgroup, bool skip)
+struct cgroups *capture_cgroups(struct capture *capture)
 {
-    int map = bpf_map__fd(capture->sampler->maps.skipped_cgroups);
-    if (skip)
-        bpf_map_update_elem(map, &cgroup, &(uint8_t){1}, BPF_ANY);
-    else
-        bpf_map_delete_elem(map, &cgroup);
+    return capture->cgroups;
 }
 
 int capture_wakeup_fd(const struct capture *capture)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/rule_table.h"
+#include "capture/cgroups.h"
 #include "capture/drain.h"
 #include "capture/query.h"
 #include "capture/target.h"
@@ -12,7 +13,6 @@ struct capture_options {
     struct capture_target target;
     enum unwind_mode unwind;
     size_t ring_size; /* for each CPU; a power of two */
-    bool can_skip_cgroups;
 };
 
 struct capture;
@@ -34,8 +34,7 @@ struct switches *capture_switches(struct capture *capture);
 void capture_add_pid(struct capture *capture, uint32_t pid);
 /* False only for a process that TARGET_PIDS leaves out. */
 bool capture_may_sample(const struct capture *capture, uint32_t pid);
-/* Drops the tasks of a cgroup v2 id before any unwinding. Needs `can_skip_cgroups`. */
-void capture_skip_cgroup(struct capture *capture, uint64_t cgroup, bool skip);
+struct cgroups *capture_cgroups(struct capture *capture);
 
 /* Readable when a drain should not wait for its timer. */
 int capture_wakeup_fd(const struct capture *capture);

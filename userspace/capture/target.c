@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "base/text.h"
+
 static bool is_cgroup(const char *folder)
 {
     struct statfs system;
@@ -105,6 +107,9 @@ static bool add_names(char **names, struct settings *settings, uint32_t *count, 
 bool target_fill_settings(const struct capture_target *target, struct settings *settings,
                           GError **error)
 {
+    /* The line of v2, which reads 0::PATH, comes last. */
+    g_autofree char *hierarchies = text_read_file("/proc/self/cgroup");
+    settings->has_cgroup_v1 = hierarchies && !g_str_has_prefix(hierarchies, "0::");
     settings->target = target->kind;
     return (target->kind != TARGET_CGROUP || fill_cgroup(target->cgroup, settings, error)) &&
            add_names(target->included_names, settings, &settings->included_comms, error) &&

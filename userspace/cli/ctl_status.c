@@ -95,6 +95,7 @@ void ctl_status_print(json_t *status)
         count(status, "whole_stacks").text);
     list("Losses", json_object_get(status, "losses"), count);
     list("Buffers", json_object_get(status, "buffer_bytes"), size);
+    list("Identity", json_object_get(status, "identity"), count);
     list("Windows", json_object_get(status, "windows"), count);
     row("Data", "%s in %s; keeps %s size, %s age", size(status, "data_bytes").text,
         text(config, "data"), limit(size, config, "retain_bytes").text,

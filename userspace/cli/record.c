@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "cli/command.h"
+#include "cli/kube_options.h"
 #include "cli/operation_options.h"
 #include "cli/record_options.h"
 #include "cli/upload_options.h"
@@ -49,6 +50,7 @@ const struct cli_command record_command = {
                {&retention_options, offsetof(struct config, retention)},
                {&destination_options, offsetof(struct config, upload)},
                {&upload_options, offsetof(struct config, upload)},
+               {&kube_options, offsetof(struct config, kube)},
                {&operation_options}},
     .run = run,
 };

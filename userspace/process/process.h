@@ -19,7 +19,7 @@ struct live_process {
     uint32_t live_tid; /* a thread that ran lately, through which /proc can be read */
     int64_t start;     /* monotonic, as all times here */
     int64_t end;       /* 0 while it lives */
-    uint64_t cgroup;   /* the cgroup v2 id */
+    uint64_t cgroup;   /* the id that records carry */
     char name[TASK_NAME_SIZE];
     char long_name[LONG_NAME_SIZE]; /* given by the program, or empty */
     bool renamed;                   /* since its row was last brought up to date */

@@ -23,7 +23,7 @@ static int64_t measure_unix_offset(void)
     return offset;
 }
 
-void window_begin(struct window *window, int64_t start)
+void window_begin(struct window *window, int64_t start, const char *host)
 {
     int64_t offset = measure_unix_offset();
     if (ABS(offset - window->unix_offset) >= CLOCK_STEP_MIN)
@@ -32,7 +32,7 @@ void window_begin(struct window *window, int64_t start)
     window->profile->sequence = window->number++;
     window->profile->start = window_unix_time(window, start);
     window->start = start;
-    window->host = profile_intern(window->profile, g_get_host_name());
+    window->host = profile_intern(window->profile, host);
     window->tags = NONE;
 }
 

@@ -17,7 +17,7 @@ struct window {
 };
 
 /* Begins the next window with an empty profile. The last one's must have been taken. */
-void window_begin(struct window *window, int64_t start);
+void window_begin(struct window *window, int64_t start, const char *host);
 
 /* From the monotonic clock to the profile's. 0 stays 0. */
 static inline int64_t window_unix_time(const struct window *window, int64_t time)

@@ -94,6 +94,17 @@ class Profile:
                 weights[(sample.process, *sample.stack)] += round(sample.weight)
         return +weights
 
+    def process_tags(self) -> dict[tuple[int, str], dict[str, str]]:
+        """By pid and name. A value must not hold a comma."""
+        return {
+            (_number(thread["pid"]), marker.process): dict(
+                pair.split("=", 1) for text in marker.fields.values() for pair in text.split(", ")
+            )
+            for thread in self.threads
+            for marker in self._markers(thread)
+            if marker.name == "Process tags"
+        }
+
     def _frame(self, index: int, inherited: str) -> Frame:
         if (index, inherited) not in self._frames:
             shared = self.raw["shared"]

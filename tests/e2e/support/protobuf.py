@@ -62,7 +62,10 @@ class Pprof:
         self.time = profile[9][0]
         self.strings = [text.decode() for text in profile[6]]
         self.values = [packed(sample[2][0])[0] for sample in samples]
-        self.has_labels = any(sample[3] for sample in samples)
+        self.labels = [
+            {self.strings[row[1][0]]: self.strings[row[2][0]] for row in rows if row[2]}
+            for rows in (map(fields, sample[3]) for sample in samples)
+        ]
         assert self.strings[0] == "" and profile[10] and profile[12]
         for table in (3, 4, 5):
             ids = [fields(row)[1][0] for row in profile[table]]

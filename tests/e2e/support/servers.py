@@ -130,7 +130,7 @@ def checked(pairs: list[tuple[str, str]], gzipped: bytes) -> Series:
     assert len(labels) == len(pairs) <= 30 and labels["__name__"] and labels["service_name"]
     for name, value in pairs:
         assert re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_]*", name) and 0 < len(value.encode()) <= 2048
-    assert not profile.has_labels and len(profile.values) <= 16000
+    assert not any(profile.labels) and len(profile.values) <= 16000
     return labels, profile
 
 
