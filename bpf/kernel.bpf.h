@@ -31,9 +31,53 @@ struct pid {
     struct upid numbers[1];
 };
 
+struct xol_area {
+    unsigned long vaddr;
+};
+
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+
+struct return_instance {
+    unsigned long orig_ret_vaddr;
+};
+
+struct uprobe_task {
+    unsigned long vaddr;
+    unsigned long xol_vaddr;
+    struct return_instance *return_instances;
+};
+
+struct percpu_counter {
+    __s64 count;
+};
+
 struct mm_struct {
     unsigned long start_code;
     unsigned long start_stack;
+    struct percpu_counter rss_stat[4];
+    struct uprobes_state uprobes_state;
+};
+
+/* Before Linux 6.2. */
+struct mm_rss_stat {
+    struct {
+        __s64 counter;
+    } count[4];
+};
+
+struct mm_struct___counted {
+    struct mm_rss_stat rss_stat;
+};
+
+struct cfs_bandwidth {
+    __u64 throttled_time;
+};
+
+struct task_group {
+    struct task_group *parent;
+    struct cfs_bandwidth cfs_bandwidth;
 };
 
 struct kernfs_node {
@@ -82,6 +126,14 @@ struct task_struct {
     unsigned int flags;
     int pid;
     int tgid;
+    unsigned int __state;
+    unsigned in_iowait : 1;
+    unsigned long nvcsw;
+    unsigned long nivcsw;
+    struct task_group *sched_task_group;
+    struct uprobe_task *utask;
+    struct files_struct *files;
+    struct fs_struct *fs;
     struct mm_struct *mm;
     struct task_struct *group_leader;
     struct pid *thread_pid;
@@ -90,6 +142,15 @@ struct task_struct {
     char comm[16];
     struct css_set *cgroups;
     struct thread_struct thread;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop
@@ -113,5 +174,20 @@ static __always_inline __u64 task_thread_pointer(struct task_struct *task)
     return task->thread.fsbase;
 #endif
 }
+
+enum resident_kind {
+    RESIDENT_FILE,
+    RESIDENT_ANONYMOUS,
+    RESIDENT_SHARED = 3
+};
+
+/* Each CPU keeps a few pages to itself before it adds them here. */
+#define MM_PAGES(mm, kind)                                                                         \
+    ({                                                                                             \
+        __s64 pages = bpf_core_type_exists(struct mm_rss_stat)                                     \
+                          ? ((struct mm_struct___counted *)(mm))->rss_stat.count[kind].counter     \
+                          : (mm)->rss_stat[kind].count;                                            \
+        pages > 0 ? pages : 0;                                                                     \
+    })
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -4,26 +4,11 @@
  * A record without a backtrace is written straight into the ring, in one of a few fixed sizes. That
  * saves a copy, and needs no scratch space, which a preempted probe could be holding.
  */
+#include "bpf/limit.bpf.h"
 #include "bpf/walk.bpf.h"
 
 #define SITES_MAX 4096
-#define SECOND 1000000000ULL
-/* A process that has sent less than this part of its limit is not the one that fills a ring. */
-#define LIGHT_USE 32
-
-#ifdef __TARGET_ARCH_arm64
-enum {
-    SAVED_SP = 31,
-    SAVED_PC = 32,
-    SAVED_WORDS
-};
-#else
-enum {
-    SAVED_PC = 16,
-    SAVED_SP = 19,
-    SAVED_WORDS
-};
-#endif
+#define PROBED_WORDS ((SAVED_SP > SAVED_PC ? SAVED_SP : SAVED_PC) + 1)
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -41,14 +26,10 @@ struct hit {
     __u16 follows_loss;
 };
 
-struct registers {
-    __u64 words[SAVED_WORDS];
-};
-
 static __always_inline __u64 register_value(const struct registers *registers, __u64 number)
 {
     barrier_var(number);
-    return number < SAVED_WORDS ? registers->words[number] : 0;
+    return number < PROBED_WORDS ? registers->words[number] : 0;
 }
 
 __noinline __u64 evaluate(const struct operand *operand, const struct registers *registers)
@@ -65,12 +46,13 @@ __noinline __u64 evaluate(const struct operand *operand, const struct registers 
     return operand->is_signed ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
 }
 
-static __always_inline void read_operands(struct hit *hit, const struct probe_site *site,
-                                          const __u64 *context)
+/* Not inlined, so that the registers are off the small BPF stack before a walk begins. */
+static __noinline void read_operands(struct hit *hit, const struct probe_site *site,
+                                     const __u64 *context)
 {
     struct registers registers;
 #pragma unroll
-    for (int i = 0; i < SAVED_WORDS; i++)
+    for (int i = 0; i < PROBED_WORDS; i++)
         registers.words[i] = ((const volatile __u64 *)context)[i];
 #pragma unroll
     for (int i = 0; i < OPERANDS_MAX; i++) {
@@ -94,45 +76,12 @@ __noinline int add_module(struct instrumented *process, __u64 address)
     struct cprof_module module;
     for (int i = 0; i < MODULES_MAX; i++) {
         __u64 old = process->modules[i];
-        if ((!old || !read_module(&module, old)) &&
+        if ((!old || !labels_read_module(0, &module, old)) &&
             __sync_val_compare_and_swap(&process->modules[i], old, address) == old)
             break;
     }
     process->knows_pause = false;
     return 0;
-}
-
-static __always_inline struct instrumented *find_process(struct task_struct *task)
-{
-    struct instrumented *process = bpf_task_storage_get(&instrumented, task->group_leader, NULL,
-                                                        BPF_LOCAL_STORAGE_GET_F_CREATE);
-    __u64 image = task_image(task);
-    if (process && process->image != image)
-        *process = (struct instrumented){.image = image};
-    return process;
-}
-
-/*
- * Markers leave a quarter of the ring to samples, and the quarter before it to processes that send
- * few. The limit cuts off the end of a second, which leaves most intervals with both their ends.
- */
-static __always_inline bool admit(struct instrumented *process, const struct hit *hit, void *ring,
-                                  __u32 rate, __u64 now)
-{
-    if ((__s64)(now - process->second) >= (__s64)SECOND) {
-        process->second = now;
-        process->sent = 0;
-    }
-    bool is_over = rate && process->sent >= rate;
-    __u32 quarters = process->sent <= rate / LIGHT_USE || !rate ? 3 : 2;
-    if (is_over || bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > settings.ring_size / 4 * quarters) {
-        count(is_over ? COUNT_MARKERS_LIMITED : COUNT_MARKERS_LOST, hit->size != 0);
-        process->has_lost |= hit->size != 0;
-        return false;
-    }
-    if (rate)
-        __sync_fetch_and_add(&process->sent, 1);
-    return true;
 }
 
 static __always_inline void copy_arguments(struct probe_payload *payload, const struct hit *hit,
@@ -239,9 +188,12 @@ static __always_inline void take_hit(const __u64 *context, const struct probe_si
             process->knows_pause = false;
     }
     void *ring = own_ring();
-    if (!ring || (process->paused && process->knows_pause) ||
-        !admit(process, &hit, ring, rate, now))
+    if (!ring || (process->paused && process->knows_pause))
         return;
+    if (!admit_marker(process, ring, rate, now, hit.size != 0)) {
+        process->has_lost |= hit.size != 0;
+        return;
+    }
     hit.follows_loss = process->has_lost;
     enum outcome outcome = NO_SCRATCH;
     if (wants_backtrace || !process->knows_pause)

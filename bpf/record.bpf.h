@@ -27,13 +27,19 @@ static __always_inline void record_begin(struct record *record, enum record_kind
         .kind = kind,
         .pid = pid,
         .tid = task->pid == task->tgid ? pid : visible_tid(task),
+        .sleeps = task->nvcsw,
+        .switches = task->nvcsw + task->nivcsw,
         .process_birth = leader->start_time,
         .thread_birth = task->start_time,
         .cgroup = task_cgroup_id(task),
     };
     if (has_user_stack(task)) {
         record->image = task_image(task);
-        record->first_stack = task->mm->start_stack;
+        struct mm_struct *mm = task->mm;
+        record->first_stack = mm->start_stack;
+        record->private_pages = MM_PAGES(mm, RESIDENT_ANONYMOUS);
+        record->resident_pages =
+            record->private_pages + MM_PAGES(mm, RESIDENT_FILE) + MM_PAGES(mm, RESIDENT_SHARED);
     }
     bpf_core_read(record->process_name, COMM_SIZE, &leader->comm);
     bpf_core_read(record->thread_name, COMM_SIZE, &task->comm);

@@ -62,6 +62,9 @@ enum counter_index {
     COUNT_MARKERS_LOST,
     COUNT_MARKERS_UNREADABLE,
     COUNT_BACKTRACES_LOST,
+    COUNT_WAITS_LOST,
+    COUNT_ALLOCATIONS_LOST,
+    COUNT_BLOCKS_UNFOLLOWED,
     COUNT_KINDS,
 };
 
@@ -104,7 +107,11 @@ struct cgroup_news {
 
 enum record_kind {
     RECORD_SAMPLE,
-    RECORD_PROBE, /* struct probe_payload */
+    RECORD_PROBE,      /* struct probe_payload */
+    RECORD_WAIT,       /* struct wait_payload */
+    RECORD_SCHEDULE,   /* struct schedule_payload */
+    RECORD_CALL,       /* struct call_payload */
+    RECORD_ALLOCATION, /* struct allocation_payload */
     RECORD_KINDS,
 };
 
@@ -121,6 +128,10 @@ struct record {
     __u64 image;
     __u64 first_stack; /* where the main thread's stack began: /proc shows it too */
     __u64 cgroup;
+    __u32 resident_pages;
+    __u32 private_pages;
+    __u32 sleeps;   /* how often the thread has blocked */
+    __u32 switches; /* how often it has left a CPU for any reason */
     char process_name[COMM_SIZE];
     char thread_name[COMM_SIZE];
 

@@ -17,7 +17,7 @@ int take_sample(void *context)
         void *ring = own_ring();
         struct scratch *scratch = ring ? scratch_begin(RECORD_SAMPLE, task, pid, now) : NULL;
         if (!scratch ||
-            (walk_stacks(scratch, context, 0, task, ring) && !scratch_submit(scratch, ring)))
+            (walk_stacks(scratch, context, task, ring) && !scratch_submit(scratch, ring)))
             count(COUNT_SAMPLES_LOST, 1);
     }
     count(COUNT_BPF_NANOSECONDS, bpf_ktime_get_ns() - now);

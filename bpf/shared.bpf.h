@@ -6,6 +6,7 @@
 #include "bpf/records.h"
 #include "bpf/rule_table.h"
 
+#define SECOND 1000000000ULL
 #define PROCESSES_MAX 16384
 #define CGROUPS_MAX 4096
 

@@ -43,6 +43,10 @@ STEP_INLINE enum walk_end step_arrive(struct cursor *cursor, __u64 pc, __u64 sp,
 {
     if (sp <= cursor->values[REGISTER_SP] && ++cursor->stack_switches > STACK_SWITCHES_MAX)
         return WALK_LOST_TRACK;
+    if (pc == cursor->trampoline) {
+        pc = cursor->true_return;
+        cursor->true_return = 0;
+    }
     cursor->address = (pc & CODE_ADDRESS_MASK) - 1;
     cursor->values[REGISTER_SP] = sp;
     cursor->values[REGISTER_FP] = fp;

@@ -1,15 +1,6 @@
 /* Lists the threads that are targets now, by the same test as every other program applies. */
 #include "bpf/record.bpf.h"
 
-struct bpf_iter_meta {
-    struct seq_file *seq;
-} __attribute__((preserve_access_index));
-
-struct bpf_iter__task {
-    struct bpf_iter_meta *meta;
-    struct task_struct *task;
-} __attribute__((preserve_access_index));
-
 SEC("iter/task")
 int list_task(struct bpf_iter__task *context)
 {

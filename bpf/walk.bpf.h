@@ -9,11 +9,8 @@
 #pragma once
 
 #include "bpf/labels.bpf.h"
+#include "bpf/registers.bpf.h"
 #include "bpf/step.h"
-
-/* Copied from a stack whose top is unknown, such as a coroutine's. */
-#define BLIND_COPY_BYTES (32 * 1024)
-#define STACK_BYTES_MAX (1ULL << 30)
 
 /* Reads on from a little below the address: a frame's saved registers are not asked for in order.
  */
@@ -107,56 +104,6 @@ static long walk_next_frame(__u32 index, const struct walk_loop *loop)
     return end != WALK_GOES_ON;
 }
 
-/* The registers at which the task entered the kernel, in the layout that ptrace also shows. */
-static __always_inline void read_user_registers(struct scratch *scratch, struct task_struct *task)
-{
-    struct cursor *cursor = &scratch->cursor;
-    __u64 *saved = (__u64 *)scratch->memory.bytes;
-#ifdef __TARGET_ARCH_arm64
-    bpf_probe_read_kernel(saved, 34 * sizeof(__u64), (void *)bpf_task_pt_regs(task));
-    for (int i = 0; i < REGISTER_COUNT; i++)
-        cursor->values[i] = saved[i];
-    cursor->address = saved[32];
-    cursor->narrow = false;
-#else
-    enum {
-        R15,
-        R14,
-        R13,
-        R12,
-        BP,
-        BX,
-        R11,
-        R10,
-        R9,
-        R8,
-        AX,
-        CX,
-        DX,
-        SI,
-        DI,
-        NR,
-        IP,
-        CS,
-        FL,
-        SP
-    };
-    const int order[] = {AX, DX, CX, BX, SI, DI, BP, SP, R8, R9, R10, R11, R12, R13, R14, R15};
-    const __u16 code_segment_32 = 0x23;
-    bpf_probe_read_kernel(saved, (SP + 1) * sizeof(__u64), (void *)bpf_task_pt_regs(task));
-#pragma unroll
-    for (int i = 0; i < REGISTER_COUNT; i++)
-        cursor->values[i] = saved[order[i]];
-    cursor->address = saved[IP];
-    cursor->narrow = (__u16)saved[CS] == code_segment_32;
-#endif
-    cursor->known = (1ULL << REGISTER_COUNT) - 1;
-    cursor->first_stack = scratch->record.first_stack;
-    cursor->stack_switches = 0;
-    cursor->stepped = false;
-    cursor->on_frame_chain = false;
-}
-
 static long copy_next_page(__u32 index, const struct walk_loop *loop)
 {
     struct scratch *scratch = loop->scratch;
@@ -185,14 +132,10 @@ static __always_inline void copy_rest_of_stack(struct walk_loop *loop, struct ta
     bpf_probe_read_kernel(scratch_tail(scratch), CURSOR_SENT_SIZE, &scratch->cursor);
     scratch->size += CURSOR_SENT_SIZE;
 
-    /* The C library puts a thread's control block just above its stack. */
     __u64 from = scratch->cursor.values[REGISTER_SP] - RED_ZONE;
-    __u64 size = task_thread_pointer(task) - from;
-    if (scratch->record.first_stack - from < size)
-        size = scratch->record.first_stack - from + sizeof(__u64);
-    scratch->copy_is_blind = size > STACK_BYTES_MAX;
-    if (scratch->copy_is_blind)
-        size = BLIND_COPY_BYTES;
+    __u64 size = cursor_stack_left(&scratch->cursor, task_thread_pointer(task));
+    scratch->copy_is_blind = !size;
+    size = size ?: BLIND_COPY_BYTES;
     if (size > RECORD_BYTES_MAX - 1 - scratch->size)
         size = RECORD_BYTES_MAX - 1 - scratch->size;
 
@@ -207,13 +150,12 @@ static __always_inline void copy_rest_of_stack(struct walk_loop *loop, struct ta
     bpf_loop(RECORD_BYTES_MAX / PAGE_BYTES + 1, copy_next_page, loop, 0);
 }
 
-static __always_inline void walk_kernel_stack(struct scratch *scratch, void *context, __u32 skip)
+static __always_inline void walk_kernel_stack(struct scratch *scratch, void *context)
 {
     const struct switches *now = only_value(&switches);
     if (!now || !now->kernel_stacks)
         return;
-    long size =
-        bpf_get_stack(context, scratch_tail(scratch), KERNEL_FRAMES_MAX * sizeof(__u64), skip);
+    long size = bpf_get_stack(context, scratch_tail(scratch), KERNEL_FRAMES_MAX * sizeof(__u64), 0);
     if (size > 0) {
         scratch->record.kernel_frames = (__u64)size / sizeof(__u64);
         scratch->size += size;
@@ -228,7 +170,7 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
     record->end = WALK_WHOLE;
     if (!record->image)
         return;
-    read_user_registers(scratch, task);
+    read_user_registers(&scratch->cursor, (struct registers *)scratch->memory.bytes, task);
     scratch->memory.size = 0;
     scratch->range.start = scratch->range.end = 0;
 
@@ -247,17 +189,18 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
 
 /*
  * Everything that makes up the current task's stack. Any payload must be in the record already.
- * `skip` leaves out that many of the innermost kernel frames. If the process has paused its own
+ * Without a `context` the kernel's frames are left out. If the process has paused its own
  * recording, this discards the record and returns false.
  */
-static __always_inline bool walk_stacks(struct scratch *scratch, void *context, __u32 skip,
+static __always_inline bool walk_stacks(struct scratch *scratch, void *context,
                                         struct task_struct *task, void *ring)
 {
     if (!read_labels(scratch, task)) {
         scratch_discard(scratch);
         return false;
     }
-    walk_kernel_stack(scratch, context, skip);
+    if (context)
+        walk_kernel_stack(scratch, context);
     walk_user_stack(scratch, task, ring);
     return true;
 }

@@ -62,7 +62,7 @@ static void handle(const struct job *job)
     if (strcmp(request->path, "/report") == 0) {
         CPROF_MARK("cache miss", CPROF_PATH("key", request->path), CPROF_LEVEL("warning"),
                    CPROF_CAUSE(job->cause), CPROF_ON_THREAD(acceptor_tid));
-        query("SELECT * FROM orders", 2000);
+        query("SELECT * FROM orders", 10000);
         cprof_save();
     } else {
         query("SELECT name FROM users WHERE id = ?", 10);

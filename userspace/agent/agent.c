@@ -171,6 +171,7 @@ int agent_run(struct config *config, GError **error)
     if (agent.command.pid)
         command_wait(&agent.command);
     targets_close(&agent.targets);
+    g_clear_pointer(&config->specs, g_array_unref);
     g_source_remove(signal_watch);
     return status;
 }

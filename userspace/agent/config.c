@@ -3,6 +3,7 @@
 #include "agent/thread_filter.h"
 #include "base/clock.h"
 #include "base/units.h"
+#include "probe/spec.h"
 #include "store/store.h"
 
 #define RING_WINDOWS 10
@@ -39,7 +40,9 @@ static bool complete_markers(struct config *config, GError **error)
     if (text && (!units_parse_frequency(text, &config->marker_rate, NULL) ||
                  config->marker_rate > INT32_MAX))
         return fail_usage(error, "--marker-rate: '%s' is not a number such as 20000, or 0", text);
-    return config_has(config, FEATURE_MARKERS) || (!config->marker_specs && !config->label_specs) ||
+    if (!(config->specs = specs_parse(config->marker_specs, config->label_specs, error)))
+        return false;
+    return config_has(config, FEATURE_MARKERS) || !config->specs->len ||
            fail_usage(error, "--marker and --label need the feature 'markers'");
 }
 
@@ -61,6 +64,10 @@ bool config_complete(struct config *config, GError **error)
         config->max_cpu = config->all ? MAX_CPU_WIDE : 0;
     if (config->max_memory < 0)
         config->max_memory = config->all ? MAX_MEMORY_WIDE : 0;
+    config->io_threshold = config->io_threshold ?: 100 * MICROSECOND;
+    config->jank_threshold = config->jank_threshold ?: 50 * MILLISECOND;
+    if (config->event_text && !sampled_event_parse(config->event_text, &config->event, error))
+        return false;
     if (!config->data)
         config->data = g_strdup(STORE_DEFAULT_PATH);
     config->features = features_default(focused);

@@ -4,6 +4,7 @@
 #include "agent/features.h"
 #include "base/file.h"
 #include "bpf/records.h"
+#include "capture/event.h"
 #include "kube/config.h"
 #include "profile/profile.h"
 #include "store/retention.h"
@@ -40,6 +41,11 @@ struct config {
     char **debug_dirs;
     char **marker_specs;
     char **label_specs;
+    GArray *specs; /* those two, parsed */
+    char *event_text;
+    struct sampled_event event;
+    int64_t io_threshold;
+    int64_t jank_threshold;
     char *marker_rate_text; /* as text, since 0 is not the default */
     int64_t marker_rate;
     bool allow_unsafe_kernel;
@@ -47,6 +53,7 @@ struct config {
     char *data;
     char *output;
     char *format;
+    int measure; /* enum measure */
     struct retention_limits retention;
     struct upload_config upload;
 

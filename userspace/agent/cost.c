@@ -14,6 +14,10 @@ static const struct {
     [COUNT_MARKERS_LOST] = {TALLY_LOSS, "markers lost to a full buffer"},
     [COUNT_MARKERS_UNREADABLE] = {TALLY_LOSS, "markers or their arguments could not be read"},
     [COUNT_BACKTRACES_LOST] = {TALLY_LOSS, "backtraces of markers left out"},
+    [COUNT_WAITS_LOST] = {TALLY_LOSS, "waits lost to a full buffer"},
+    [COUNT_ALLOCATIONS_LOST] = {TALLY_LOSS, "allocations and frees lost to a full buffer"},
+    [COUNT_BLOCKS_UNFOLLOWED] = {TALLY_LOSS,
+                                 "sampled blocks left out of live memory: too many are live"},
 };
 
 static int64_t advance(int64_t *last, int64_t total)

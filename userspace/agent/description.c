@@ -77,6 +77,10 @@ static void window_closing(void *state, struct profile *window)
     set_list(window, "Excluded process names", config->excluded_names);
     set_list(window, "Threads", config->threads);
     set_number(window, FACT_CONFIGURATION, "Frequency (Hz)", config->frequency);
+    if (config->event.name) {
+        profile_set_fact(window, FACT_CONFIGURATION, FACT_EVENT, config->event.name);
+        set_number(window, FACT_CONFIGURATION, "Events for each sample", config->event.period);
+    }
     profile_set_fact(window, FACT_CONFIGURATION, "Window", units_duration(config->window).text);
     profile_set_fact(window, FACT_CONFIGURATION, "Unwinding", unwind_mode_names[config->unwind]);
     profile_set_fact(window, FACT_CONFIGURATION, "Features", features);

@@ -17,6 +17,23 @@ enum feature_default {
     X(KERNEL, "kernel", ON, "kernel frames in stacks", "little")                                   \
     X(MARKERS, "markers", ON, "labels, tags, markers and counters",                                \
       "a look at each new binary; a microsecond for each marker")                                  \
+    X(MEMORY, "memory", ON, "resident memory of each process, as a track", "next to nothing")      \
+    X(PRIVATEMEMORY, "privatememory", OFF, "the part of it that no file backs, as a track",        \
+      "next to nothing")                                                                           \
+    X(WALL, "wall", OFF, "stacks of blocked and runnable threads",                                 \
+      "about 0.2 microseconds for each context switch on the host")                                \
+    X(SCHED, "sched", OFF, "when threads are awake, who woke them, and cgroup throttling",         \
+      "the same, and a marker for each wake-up")                                                   \
+    X(FILEIO, "fileio", OFF, "slow file calls, with path, bytes and stack",                        \
+      "about 0.1 microseconds for each system call on the host")                                   \
+    X(MAINTHREADIO, "mainthreadio", OFF, "the same in main threads only", "the same")              \
+    X(NET, "net", OFF, "connects, accepts, and slow sends and receives", "the same")               \
+    X(ALLOC, "alloc", OFF, "sampled allocations and frees",                                        \
+      "high: microseconds for each malloc and each free")                                          \
+    X(POWER, "power", OFF, "energy of each processor package, as a track", "next to nothing")      \
+    X(JANK, "jank", OFF, "keeps only the samples of long tasks", "little")                         \
+    X(PRIVACY, "privacy", OFF,                                                                     \
+      "leaves out label text, tags, and markers' strings, paths and peers", "little")              \
     X(LINES, "lines", ON_WHEN_FOCUSED, "files, lines and inlined functions",                       \
       "reads the debug information of sampled code")
 
@@ -26,6 +43,8 @@ enum feature {
 #undef X
     FEATURE_COUNT,
 };
+
+#define FEATURE_BIT(constant) (1U << FEATURE_##constant)
 
 struct feature_row {
     const char *name;

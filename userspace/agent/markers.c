@@ -1,6 +1,5 @@
 /* Labels, markers and counters: takes the records of probes into the window. */
 #include "agent/agent.h"
-#include "agent/prober.h"
 #include "base/clock.h"
 #include "probe/events.h"
 #include "probe/labels.h"
@@ -10,24 +9,13 @@
 struct markers {
     struct agent *agent;
     struct recorder *recorder;
-    GArray *specs;
     struct programs programs;
-    struct prober *prober;
     int64_t next_save;
 };
 
 static bool wanted(const struct config *config)
 {
     return config_has(config, FEATURE_MARKERS);
-}
-
-static bool prepare(void *state, struct agent *agent, GError **error)
-{
-    struct markers *markers = state;
-    const struct config *config = agent_config(agent);
-    markers->agent = agent;
-    markers->specs = specs_parse(config->marker_specs, config->label_specs, error);
-    return markers->specs;
 }
 
 static void add_stack(void *recorder, uint32_t marker, const struct record *record,
@@ -50,7 +38,7 @@ static bool start(void *state, struct agent *agent, GError **error)
     markers->programs = (struct programs){&recorder->window,
                                           recorder->tracker,
                                           recorder->tasks,
-                                          markers->specs,
+                                          recorder->config->specs,
                                           agent_config(agent)->marker_rate,
                                           add_stack,
                                           recorder};
@@ -58,26 +46,19 @@ static bool start(void *state, struct agent *agent, GError **error)
     /* Pairs must stay unique when the feature is switched off and on again. */
     markers->programs.last_pair = clock_monotonic() / MICROSECOND;
     recorder->decoders[RECORD_PROBE] = (struct decoder){decode, &markers->programs};
-    capture_switches(recorder->capture)->marker_rate = agent_config(agent)->marker_rate;
-    markers->prober = prober_new(agent, markers->specs, error);
-    return markers->prober;
+    markers->agent = agent;
+    return true;
 }
 
 static void tick(void *state, int64_t now)
 {
     struct markers *markers = state;
     g_ptr_array_set_size(markers->programs.spent, 0);
-    prober_tick(markers->prober, now);
     if (markers->programs.save_requested && now >= markers->next_save) {
         markers->next_save = now + SAVE_GAP;
         agent_flush(markers->agent);
     }
     markers->programs.save_requested = false;
-}
-
-static void change_seen(void *state, const struct change *change)
-{
-    prober_note(((struct markers *)state)->prober, change);
 }
 
 static void annotate(void *state, const struct record *record, struct live_thread *thread,
@@ -98,39 +79,26 @@ static void process_removed(void *state, const struct live_process *process)
 
 static void window_closing(void *state, struct profile *window)
 {
-    struct markers *markers = state;
-    events_close_window(&markers->programs);
-    prober_tally(markers->prober, window);
-}
-
-static bool finish(void *state, GError **error)
-{
-    prober_report(((struct markers *)state)->prober);
-    return true;
+    events_close_window(&((struct markers *)state)->programs);
 }
 
 static void clear(void *state)
 {
     struct markers *markers = state;
-    g_clear_pointer(&markers->prober, prober_free);
     if (markers->recorder) {
         markers->recorder->decoders[RECORD_PROBE] = (struct decoder){0};
         programs_clear(&markers->programs);
     }
-    g_clear_pointer(&markers->specs, g_array_unref);
 }
 
 const struct part markers_part = {
     .state_size = sizeof(struct markers),
     .wanted = wanted,
-    .prepare = prepare,
     .start = start,
     .tick = tick,
-    .change_seen = change_seen,
     .process_removed = process_removed,
     .annotate = annotate,
     .thread_ended = thread_ended,
     .window_closing = window_closing,
-    .finish = finish,
     .clear = clear,
 };

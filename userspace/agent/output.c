@@ -35,9 +35,12 @@ static bool prepare(void *state, struct agent *agent, GError **error)
         !(output->target = export_target_open(config->output, format, config->caller, error)))
         return false;
     output->store = store_open(config->data, config->caller, error);
-    if (!output->store || output->target || config->upload.urls)
-        return output->store;
-    return (output->target = export_target_open(config->data, format, config->caller, error));
+    if (output->store && !output->target && !config->upload.urls &&
+        !(output->target = export_target_open(config->data, format, config->caller, error)))
+        return false;
+    if (output->target)
+        export_target_set_options(output->target, &(struct export_options){config->measure});
+    return output->store;
 }
 
 static bool writes_one_file(const struct output *output)

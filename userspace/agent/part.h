@@ -16,6 +16,7 @@ struct part {
     size_t state_size; /* the hooks' `state`, zeroed at first */
     /* Asked again when the features change. With `window_closed`, the answer must not change. */
     bool (*wanted)(const struct config *config);
+    uint32_t features; /* it is cleared and started afresh when one of these changes */
     /* Before any BPF is loaded: the place to refuse what cannot work. */
     bool (*prepare)(void *state, struct agent *agent, GError **error);
     /* The recorder is there and has a window; sampling begins when all parts have started. */

@@ -19,6 +19,12 @@ static void clear_part(struct parts *parts, int index)
 bool parts_prepare(struct parts *parts, struct agent *agent, const struct config *config,
                    GError **error)
 {
+    uint32_t changed = parts->features ^ config->features;
+    parts->features = config->features;
+    for (int i = 0; i < PART_COUNT; i++) {
+        if (part_table[i]->features & changed)
+            clear_part(parts, i);
+    }
     for (int i = 0; i < PART_COUNT; i++) {
         const struct part *part = part_table[i];
         bool wanted = !part->wanted || part->wanted(config);

@@ -4,10 +4,11 @@
 #include "agent/part.h"
 
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
-#define PARTS(X)                                                                                   \
-    X(description)                                                                                 \
-    X(identities)                                                                                  \
-    X(markers) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
+/* clang-format off */
+#define PARTS(X) \
+    X(description) X(identities) X(waits) X(markers) X(allocations) X(prober) X(calls) X(memory) \
+    X(power) X(jank) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
+/* clang-format on */
 
 enum {
 #define X(name) PART_##name,
@@ -25,6 +26,7 @@ extern const struct part *const part_table[PART_COUNT];
 struct parts {
     void *states[PART_COUNT]; /* NULL for one that is not running */
     bool started[PART_COUNT];
+    uint32_t features; /* when they were last prepared */
 };
 
 /* Prepares the parts that are wanted and not yet running, and clears those no longer wanted. */

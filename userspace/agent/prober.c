@@ -1,7 +1,7 @@
-#include "agent/prober.h"
-
+/* Runs the search for probes on a thread of its own, and tells it what the processes do. */
 #include <stdatomic.h>
 
+#include "agent/agent.h"
 #include "agent/command.h"
 #include "agent/ledger.h"
 #include "base/array.h"
@@ -95,6 +95,7 @@ static void expect_command(struct finder *finder, const struct config *config, u
         g_free(finder_expect(finder, pid, *library));
 }
 
+/* For a pid or command, a probe that was asked for and cannot be had is an error. */
 static bool attach_now(struct prober *prober, struct agent *agent, GError **error)
 {
     if (prober->recorder->unborn_pid)
@@ -103,7 +104,7 @@ static bool attach_now(struct prober *prober, struct agent *agent, GError **erro
         finder_scan(prober->finder);
     finder_review(prober->finder);
     /* What the user did not ask for is no reason to give up. */
-    if (!prober->specs->len)
+    if (!prober->specs->len && !config_has(agent_config(agent), FEATURE_ALLOC))
         warn_once(prober);
     publish(prober);
     GError *problem = finder_take_problem(prober->finder);
@@ -112,39 +113,9 @@ static bool attach_now(struct prober *prober, struct agent *agent, GError **erro
     return !problem;
 }
 
-struct prober *prober_new(struct agent *agent, const GArray *specs, GError **error)
+static void change_seen(void *state, const struct change *change)
 {
-    const struct config *config = agent_config(agent);
-    struct recorder *recorder = agent_recorder(agent);
-    bool is_every_process = config->all && !config->included_names && !config->excluded_names;
-    AUTO(prober) prober = g_new(struct prober, 1);
-    *prober = (struct prober){
-        .recorder = recorder,
-        .ledger = agent_ledger(agent),
-        .specs = specs,
-        .worker = worker_new("cprof-probes"),
-        .finder = finder_new(recorder->capture, recorder->tasks, specs, is_every_process),
-        .warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .notes = notes_new(),
-    };
-    if (!config_is_focused(config))
-        prober_note(prober, &(struct change){CHANGE_LOST});
-    else if (!attach_now(prober, agent, error))
-        return NULL;
-    return g_steal_pointer(&prober);
-}
-
-void prober_free(struct prober *prober)
-{
-    worker_free(prober->worker);
-    finder_free(prober->finder);
-    g_hash_table_unref(prober->warnings);
-    g_array_unref(prober->notes);
-    g_free(prober);
-}
-
-void prober_note(struct prober *prober, const struct change *change)
-{
+    struct prober *prober = state;
     bool is_of_process =
         change->kind == CHANGE_FORK || change->kind == CHANGE_EXEC || change->kind == CHANGE_MAP;
     if (is_of_process ? !capture_may_sample(prober->recorder->capture, change->pid)
@@ -162,8 +133,9 @@ void prober_note(struct prober *prober, const struct change *change)
     g_array_append_val(prober->notes, note);
 }
 
-void prober_tick(struct prober *prober, int64_t now)
+static void tick(void *state, int64_t now)
 {
+    struct prober *prober = state;
     if (prober->is_working ||
         (!prober->notes->len && (!prober->wants_reviews || now < prober->next_review)))
         return;
@@ -173,19 +145,78 @@ void prober_tick(struct prober *prober, int64_t now)
     prober->notes = notes_new();
 }
 
-void prober_tally(struct prober *prober, struct profile *window)
+static void window_closing(void *state, struct profile *window)
 {
+    struct prober *prober = state;
     int64_t cpu = prober->reader_cpu;
     profile_add_tally(window, TALLY_COST, "finding probes", cpu - prober->tallied_cpu);
     prober->tallied_cpu = cpu;
 }
 
-void prober_report(struct prober *prober)
+static bool finish(void *state, GError **error)
 {
+    struct prober *prober = state;
     for (guint i = 0; i < prober->specs->len; i++) {
         const struct spec *spec = &g_array_index(prober->specs, struct spec, i);
         if (!(prober->matched >> i & 1))
             log_warning("nothing was recorded for '%s': no target had loaded a file named '%s'",
                         spec->name, spec->file);
     }
+    return true;
 }
+
+#define OWN_FEATURES (FEATURE_BIT(MARKERS) | FEATURE_BIT(ALLOC))
+
+static bool wanted(const struct config *config)
+{
+    return config->features & OWN_FEATURES;
+}
+
+static bool start(void *state, struct agent *agent, GError **error)
+{
+    struct prober *prober = state;
+    const struct config *config = agent_config(agent);
+    struct recorder *recorder = agent_recorder(agent);
+    struct probe_wishes wishes = {
+        .specs = config->specs,
+        .markers = config_has(config, FEATURE_MARKERS),
+        .allocations = config_has(config, FEATURE_ALLOC),
+        .is_every_process = config->all && !config->included_names && !config->excluded_names,
+    };
+    *prober = (struct prober){
+        .recorder = recorder,
+        .ledger = agent_ledger(agent),
+        .specs = config->specs,
+        .worker = worker_new("cprof-probes"),
+        .finder = finder_new(recorder->capture, recorder->tasks, &wishes),
+        .warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .notes = notes_new(),
+    };
+    if (config_is_focused(config))
+        return attach_now(prober, agent, error);
+    change_seen(prober, &(struct change){CHANGE_LOST});
+    return true;
+}
+
+static void clear(void *state)
+{
+    struct prober *prober = state;
+    if (!prober->worker)
+        return;
+    worker_free(prober->worker);
+    finder_free(prober->finder);
+    g_hash_table_unref(prober->warnings);
+    g_array_unref(prober->notes);
+}
+
+const struct part prober_part = {
+    .state_size = sizeof(struct prober),
+    .wanted = wanted,
+    .features = OWN_FEATURES,
+    .start = start,
+    .tick = tick,
+    .change_seen = change_seen,
+    .window_closing = window_closing,
+    .finish = finish,
+    .clear = clear,
+};

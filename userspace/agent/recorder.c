@@ -2,6 +2,7 @@
 
 #include "agent/thread_filter.h"
 #include "base/clock.h"
+#include "profile/privacy.h"
 #include "unwind/sighting.h"
 
 #define NAMES_TIMEOUT (20 * SECOND)
@@ -13,6 +14,14 @@
 /* For each marker that a process may send in a second. A burst is drained as it comes. */
 #define RING_BYTES_PER_MARKER 80
 
+/* Samples of other events than the clock say so in their stacks, wherever those end up. */
+static uint32_t event_frame(struct recorder *recorder)
+{
+    const char *name = recorder->config->event.name;
+    g_autofree char *note = name ? g_strconcat("[", name, "]", NULL) : NULL;
+    return note ? profile_named_frame(recorder->window.profile, FUNCTION_NOTE, note) : NONE;
+}
+
 static void take_sample(void *context, const struct record *record, struct live_thread *thread)
 {
     struct recorder *recorder = context;
@@ -20,7 +29,8 @@ static void take_sample(void *context, const struct record *record, struct live_
         .time = window_event_time(&recorder->window, (int64_t)record->time),
         .weight = recorder->sample_weight,
     };
-    recorder_add_sample(recorder, &recorder->window.profile->samples, sample, record, thread, NONE);
+    recorder_add_sample(recorder, &recorder->window.profile->samples, sample, record, thread,
+                        event_frame(recorder));
 }
 
 static const struct annotations *annotate(struct recorder *recorder, const struct record *record,
@@ -28,7 +38,7 @@ static const struct annotations *annotate(struct recorder *recorder, const struc
 {
     struct annotations *annotations = &recorder->annotations;
     annotations->inserted_count = annotations->tags = annotations->delay = 0;
-    annotations->unwanted = false;
+    annotations->task = 0;
     PARTS_CALL(recorder->parts, annotate, record, thread, annotations)
     return annotations;
 }
@@ -52,8 +62,6 @@ void recorder_add_sample(struct recorder *recorder, struct table *table, struct 
                          const struct record *record, struct live_thread *thread, uint32_t leaf)
 {
     const struct annotations *annotations = annotate(recorder, record, thread);
-    if (annotations->unwanted)
-        return;
     sample.thread = window_thread(&recorder->window, thread);
     sample.tags = annotations->tags;
     sample.delay = annotations->delay;
@@ -146,6 +154,13 @@ static void finish_drain(void *recorder)
     unwinder_finish(((struct recorder *)recorder)->unwinder);
 }
 
+void recorder_take_records(struct recorder *recorder, const struct record **records, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        take_record(recorder, records[i]);
+    unwinder_finish(recorder->unwinder);
+}
+
 void recorder_drain(struct recorder *recorder, int64_t until)
 {
     struct drain_handlers handlers = {recorder, take_record, take_change, finish_drain};
@@ -215,6 +230,7 @@ struct recorder *recorder_new(const struct config *config, struct parts *parts,
         .target = {config_is_focused(config) ? TARGET_PIDS : wide_kind, config->cgroup,
                    config->included_names, config->excluded_names},
         .unwind = config->unwind,
+        .event = config->event,
         .ring_size = choose_ring_size(config),
     };
     struct capture *capture = capture_new(&options, error);
@@ -227,6 +243,7 @@ struct recorder *recorder_new(const struct config *config, struct parts *parts,
     *recorder = (struct recorder){
         .config = config,
         .parts = parts,
+        .worker = worker,
         .capture = capture,
         .tasks = task_lister_new(capture),
         .files = file_pool_new(on_file_closing, recorder),
@@ -256,6 +273,7 @@ void recorder_apply_features(struct recorder *recorder)
 {
     struct binary_reader_options naming = naming_options(recorder->config);
     namer_set_options(recorder->namer, &naming);
+    capture_switches(recorder->capture)->marker_rate = recorder->config->marker_rate;
     capture_switches(recorder->capture)->kernel_stacks =
         config_has(recorder->config, FEATURE_KERNEL);
 }
@@ -274,6 +292,11 @@ void recorder_begin_window(struct recorder *recorder, int64_t start)
     }
 }
 
+static void make_private(void *context, void *profile)
+{
+    profile_make_private(profile);
+}
+
 struct profile *recorder_end_window(struct recorder *recorder, int64_t end)
 {
     struct profile *profile = recorder->window.profile;
@@ -284,5 +307,7 @@ struct profile *recorder_end_window(struct recorder *recorder, int64_t end)
     tracker_forget_idle_threads(recorder->tracker, recorder->window.number);
     file_pool_close_unused(recorder->files);
     namer_close_window(recorder->namer, profile);
+    if (config_has(recorder->config, FEATURE_PRIVACY))
+        worker_add(recorder->worker, make_private, NULL, profile);
     return g_steal_pointer(&recorder->window.profile);
 }

@@ -22,6 +22,7 @@ struct cgroup_filter {
 struct recorder {
     const struct config *config;
     struct parts *parts;
+    struct worker *worker;
     struct capture *capture;
     struct task_lister *tasks;
     struct file_pool *files;
@@ -47,6 +48,8 @@ void recorder_apply_features(struct recorder *recorder);
 
 /* Takes in everything that happened before `until`. */
 void recorder_drain(struct recorder *recorder, int64_t until);
+/* The same for records that were made in user space. */
+void recorder_take_records(struct recorder *recorder, const struct record **records, size_t count);
 
 void recorder_begin_window(struct recorder *recorder, int64_t start);
 /* The profile belongs to the worker, which will have named its frames before any later task. */

@@ -133,7 +133,7 @@ static void show_quality(const struct summary *summary)
           largest_first);
     g_autoptr(GString) stacks = g_string_new(NULL);
     TABLE_FOREACH (const struct tally, tally, &totals->tallies) {
-        double share = percent(tally->value, summary->samples);
+        double share = percent(tally->value, profile_get_tally(totals, TALLY_STACKS, NULL));
         if (tally->kind == TALLY_STACKS && share >= 0.05)
             g_string_append_printf(stacks, "%s%.1f%% %s", stacks->len ? ", " : "", share,
                                    profile_text(totals, tally->name));

@@ -68,7 +68,8 @@ struct capture *capture_new(const struct capture_options *options, GError **erro
         !load_sampler(capture, error))
         return NULL;
     capture->cpus = cpus_new(bpf_program__fd(capture->sampler->progs.take_sample),
-                             bpf_map__fd(capture->sampler->maps.rings), options->ring_size, error);
+                             bpf_map__fd(capture->sampler->maps.rings), options->ring_size,
+                             &options->event, error);
     return capture->cpus ? g_steal_pointer(&capture) : NULL;
 }
 

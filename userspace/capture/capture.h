@@ -12,6 +12,7 @@ struct bpf_object;
 struct capture_options {
     struct capture_target target;
     enum unwind_mode unwind;
+    struct sampled_event event;
     size_t ring_size; /* for each CPU; a power of two */
 };
 

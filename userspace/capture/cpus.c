@@ -52,9 +52,10 @@ static bool bring_up(struct cpus *cpus, int index, GError **error)
 {
     struct cpu *cpu = &cpus->each[index];
     struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = SECOND,
+        .type = cpus->event.name ? cpus->event.type : PERF_TYPE_SOFTWARE,
+        .config = cpus->event.name ? cpus->event.config : PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = cpus->event.name ? cpus->event.period : SECOND,
+        .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = 1,
         .exclude_idle = 1,
     };
@@ -62,6 +63,11 @@ static bool bring_up(struct cpus *cpus, int index, GError **error)
     auto_fd int fd = perf_open(attributes, index, &refusal);
     if (fd < 0 && errno == ENODEV)
         return true;
+    if (fd < 0 && (errno == ENOENT || errno == EOPNOTSUPP) && cpus->event.name)
+        return fail(
+            error,
+            "this machine cannot sample on %s; virtual machines seldom have hardware counters",
+            cpus->event.name);
     if (fd < 0) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
@@ -77,7 +83,8 @@ static bool bring_up(struct cpus *cpus, int index, GError **error)
     return true;
 }
 
-struct cpus *cpus_new(int program_fd, int rings_fd, size_t ring_size, GError **error)
+struct cpus *cpus_new(int program_fd, int rings_fd, size_t ring_size,
+                      const struct sampled_event *event, GError **error)
 {
     int count = libbpf_num_possible_cpus();
     AUTO(cpus) cpus = g_malloc0(sizeof *cpus + count * sizeof *cpus->each);
@@ -86,6 +93,7 @@ struct cpus *cpus_new(int program_fd, int rings_fd, size_t ring_size, GError **e
         .rings_fd = rings_fd,
         .program_fd = program_fd,
         .ring_size = ring_size,
+        .event = *event,
         .count = count,
     };
     for (int i = 0; i < count; i++)
@@ -107,11 +115,12 @@ void cpus_free(struct cpus *cpus)
     g_free(cpus);
 }
 
-static void restart_timer(struct cpu *cpu, int64_t period)
+/* Other events keep their own period, which counts events. */
+static void restart_timer(const struct cpus *cpus, struct cpu *cpu, int64_t period)
 {
     if (cpu->timer_fd < 0)
         return;
-    if (period) {
+    if (period && !cpus->event.name) {
         pace_start(&cpu->pace, period, clock_monotonic());
         ioctl(cpu->timer_fd, PERF_EVENT_IOC_PERIOD, &cpu->pace.period);
     }
@@ -122,15 +131,21 @@ void cpus_set_period(struct cpus *cpus, int64_t period)
 {
     cpus->period = period;
     for (int i = 0; i < cpus->count; i++)
-        restart_timer(&cpus->each[i], period);
+        restart_timer(cpus, &cpus->each[i], period);
 }
 
 /* A CPU that goes offline, however briefly, kills its events for good. Their clocks then stand. */
 static bool timer_runs(struct cpu *cpu)
 {
-    uint64_t before = cpu->timer_age;
-    return cpu->timer_fd >= 0 && read(cpu->timer_fd, &cpu->timer_age, sizeof before) > 0 &&
-           cpu->timer_age != before;
+    struct {
+        uint64_t count;
+        uint64_t running;
+    } now;
+    if (cpu->timer_fd < 0 || read(cpu->timer_fd, &now, sizeof now) <= 0 ||
+        now.running == cpu->timer_age)
+        return false;
+    cpu->timer_age = now.running;
+    return true;
 }
 
 static void revive(struct cpus *cpus, int index)
@@ -142,7 +157,7 @@ static void revive(struct cpus *cpus, int index)
     if (!bring_up(cpus, index, &error) ||
         (!had_ring && cpu->ring.size && !publish_rings(cpus, &error)))
         log_debug("%s", error->message);
-    restart_timer(cpu, cpus->period);
+    restart_timer(cpus, cpu, cpus->period);
 }
 
 void cpus_maintain(struct cpus *cpus, int64_t now)
@@ -156,7 +171,7 @@ void cpus_maintain(struct cpus *cpus, int64_t now)
         struct cpu *cpu = &cpus->each[i];
         if (check_hotplug && !timer_runs(cpu))
             revive(cpus, i);
-        if (cpu->timer_fd >= 0 && now >= pace_next_change(&cpu->pace)) {
+        if (cpu->timer_fd >= 0 && !cpus->event.name && now >= pace_next_change(&cpu->pace)) {
             pace_change(&cpu->pace, clock_monotonic());
             ioctl(cpu->timer_fd, PERF_EVENT_IOC_PERIOD, &cpu->pace.period);
         }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/auto.h"
+#include "capture/event.h"
 #include "capture/pace.h"
 #include "capture/ring.h"
 #include "capture/sideband.h"
@@ -20,6 +21,7 @@ struct cpus {
     int rings_fd;
     int program_fd;
     size_t ring_size;
+    struct sampled_event event;
     int64_t period; /* 0 while the timers are stopped */
     int64_t next_check;
     int count;
@@ -27,7 +29,8 @@ struct cpus {
 };
 
 /* The timers start out stopped. `rings_fd` is the map that gives each CPU its ring. */
-struct cpus *cpus_new(int program_fd, int rings_fd, size_t ring_size, GError **error);
+struct cpus *cpus_new(int program_fd, int rings_fd, size_t ring_size,
+                      const struct sampled_event *event, GError **error);
 void cpus_free(struct cpus *cpus);
 DEFINE_AUTO(cpus)
 

@@ -18,13 +18,33 @@ static long parse_version(const char *text)
     return version;
 }
 
+/* Debian's release reads 6.1.0 for the whole series; the true one is in its version text. */
+static long true_version(const char *release, const char *version)
+{
+    const char *debian = strstr(version, "Debian ");
+    return parse_version(debian ? debian + strlen("Debian ") : release);
+}
+
 /* "mm: Fix copy_from_user_nofault()" is in 6.1.36, 6.3.10 and 6.4. */
 bool support_kernel_can_deadlock(const char *release, const char *version)
 {
-    /* Debian's release reads 6.1.0 for the whole series; the true one is in its version text. */
-    const char *debian = strstr(version, "Debian ");
-    long number = parse_version(debian ? debian + strlen("Debian ") : release);
+    long number = true_version(release, version);
     return number < VERSION(6, 1, 36) || (number >= VERSION(6, 2, 0) && number < VERSION(6, 3, 10));
+}
+
+/* From 6.11 a return probe on x86 makes a system call, which seccomp at first did not let pass. */
+bool support_check_return_probes(GError **error)
+{
+    struct utsname system;
+    uname(&system);
+    long number = true_version(system.release, system.version);
+    return !g_str_equal(system.machine, "x86_64") || number < VERSION(6, 11, 0) ||
+           (number >= VERSION(6, 12, 14) && number < VERSION(6, 13, 0)) ||
+           number >= VERSION(6, 13, 3) ||
+           fail(error,
+                "on Linux %s a return probe can kill a process that uses seccomp; the feature "
+                "'alloc' needs 6.12.14, 6.13.3 or later, or one before 6.11",
+                system.release);
 }
 
 bool support_has_capability(cap_value_t capability)

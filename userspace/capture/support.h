@@ -21,4 +21,7 @@ bool support_check(bool allow_unsafe_kernel, GError **error);
 /* Whether a kernel with this uname(2) release and version can deadlock when BPF reads a stack. */
 bool support_kernel_can_deadlock(const char *release, const char *version);
 
+/* Fails where a return probe could kill a process that has a seccomp filter. */
+bool support_check_return_probes(GError **error);
+
 bool support_has_capability(cap_value_t capability);

@@ -2,7 +2,8 @@
 
 /* X(name) stands for `const struct cli_command name_command`, in cli/name.c. The first is the
  * default. */
-#define COMMANDS(X) X(record) X(report) X(diff) X(view) X(top) X(export) X(upload) X(ctl) X(check)
+#define COMMANDS(X)                                                                                \
+    X(record) X(report) X(diff) X(view) X(top) X(dump) X(export) X(upload) X(ctl) X(check)
 
 #define X(name) extern const struct cli_command name##_command;
 COMMANDS(X)

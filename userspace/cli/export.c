@@ -1,13 +1,16 @@
 #include "export/export.h"
 
+#include "agent/features.h"
 #include "base/log.h"
 #include "cli/filter_options.h"
+#include "profile/privacy.h"
 #include "store/store.h"
 
 struct export_settings {
     struct reading_settings reading;
     char *output;
     char *format;
+    char **features;
 };
 
 #define FIELD(name) offsetof(struct export_settings, name)
@@ -19,13 +22,22 @@ static const struct option_group options = {
          "FILE: one profile; DIR/: one for each window; -: standard output"},
         {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
          "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
+        {"features", 0, OPTION_LIST, FIELD(features), "privacy",
+         "leave out label text, tags, and markers' strings, paths and peers"},
         {0},
     },
 };
 
-static bool write_profile(struct export_target *target, const struct profile *profile,
-                          GError **error)
+struct writing {
+    struct export_target *target;
+    uint32_t features;
+};
+
+static bool write_profile(const struct writing *writing, struct profile *profile, GError **error)
 {
+    struct export_target *target = writing->target;
+    if (features_have(writing->features, FEATURE_PRIVACY))
+        profile_make_private(profile);
     g_autofree char *name = store_window_name(profile);
     g_autofree char *path = export_target_write(target, profile, name, error);
     if (path && !g_str_equal(path, "-"))
@@ -33,11 +45,11 @@ static bool write_profile(struct export_target *target, const struct profile *pr
     return path;
 }
 
-static bool write_window(void *target, const struct selected *selected, GError **error)
+static bool write_window(void *writing, const struct selected *selected, GError **error)
 {
     AUTO(profile) chosen = profile_new();
     filter_extract(chosen, selected->window);
-    return write_profile(target, chosen, error);
+    return write_profile(writing, chosen, error);
 }
 
 static bool export(const struct export_settings *settings, const struct invocation *invocation,
@@ -48,6 +60,10 @@ static bool export(const struct export_settings *settings, const struct invocati
     const struct export_format *format = NULL;
     if (settings->format && !(format = export_format_find(settings->format, error)))
         return false;
+    struct writing writing = {0};
+    g_autofree char *features = settings->features ? g_strjoinv(",", settings->features) : NULL;
+    if (features && !features_apply(features, false, &writing.features, error))
+        return false;
     const struct reading_settings *reading = &settings->reading;
     AUTO(selection) selection = reading_select(reading, invocation, error);
     if (!selection)
@@ -56,13 +72,14 @@ static bool export(const struct export_settings *settings, const struct invocati
     target = export_target_open(settings->output, format, invocation->caller, error);
     if (!target)
         return false;
+    writing.target = target;
     export_target_set_options(target, &(struct export_options){reading->terms.measure});
     if (export_target_is_folder(target))
-        return selection_each(selection, write_window, target, error);
+        return selection_each(selection, write_window, &writing, error);
     AUTO(profile)
     profile = export_target_shows_sums(target) ? selection_sum(selection, error)
                                                : selection_merge(selection, error);
-    return profile && write_profile(target, profile, error);
+    return profile && write_profile(&writing, profile, error);
 }
 
 static int run(void *settings, const struct invocation *invocation, GError **error)

@@ -2,6 +2,7 @@
 
 #include "agent/config.h"
 #include "base/clock.h"
+#include "profile/measure.h"
 
 #define FIELD(name) offsetof(struct config, name)
 
@@ -38,6 +39,13 @@ const struct option_group sampling_options = {
         {"unwind", 0, OPTION_CHOICE, FIELD(unwind), "MODE",
          "auto: whole stacks on any code (default); fp: frame pointers only; leaf: no callers",
          .choices = unwind_mode_names},
+        {"event", 0, OPTION_TEXT, FIELD(event_text), "NAME[/N]",
+         "sample every N page-faults, major-faults, cycles, instructions, cache-misses or "
+         "branch-misses in place of the clock"},
+        {"io-threshold", 0, OPTION_DURATION, FIELD(io_threshold), "TIME",
+         "the shortest call that the features fileio and net show (100us)", 1},
+        {"jank-threshold", 0, OPTION_DURATION, FIELD(jank_threshold), "TIME",
+         "the shortest task that the feature jank keeps (50ms)", 1},
         {"debug-dir", 0, OPTION_REPEATED, FIELD(debug_dirs), "DIR",
          "also look here for debug files"},
         {"allow-unsafe-kernel", 0, OPTION_FLAG, FIELD(allow_unsafe_kernel), NULL,
@@ -69,6 +77,9 @@ const struct option_group output_options = {
          "each window)"},
         {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
          "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
+        {"measure", 0, OPTION_CHOICE, FIELD(measure), "WHAT",
+         "what weighs stacks in formats other than json: cpu (default), wall, alloc or live",
+         .choices = measure_choices},
         {"data", 0, OPTION_TEXT, FIELD(data), "DIR",
          "where every closed window is kept (./cprof.data)"},
         {"window", 'w', OPTION_DURATION, FIELD(window), "TIME",

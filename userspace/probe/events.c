@@ -22,6 +22,7 @@ static void begin_activity(const struct event *event, struct activity activity)
     GArray *activities = program_activities(event->program, event->record->tid, true);
     if (activities->len == ACTIVITIES_MAX)
         g_array_remove_index(activities, 0);
+    activity.start = (int64_t)event->record->time;
     g_array_append_val(activities, activity);
 }
 

@@ -11,6 +11,7 @@
 
 #define READ_TIMEOUT (2 * SECOND)
 #define REVIEW_INTERVAL (600 * MILLISECOND)
+#define SWEEP_INTERVAL (10 * SECOND)
 #define READER_IDLE_TIME (5 * SECOND)
 #define PLAIN_FILES_MAX 16384
 #define PROBED_FILES_MAX 1024
@@ -27,10 +28,8 @@ struct mapped_inode {
 struct finder {
     struct capture *capture;
     struct task_lister *tasks;
-    const GArray *specs;
-    bool is_every_process;
-    struct uprobes *uprobes;      /* loaded with the first probed file */
-    bool is_refused;              /* by the kernel, for good */
+    struct probe_wishes wishes;
+    struct uprobes *uprobes;
     struct binary_reader *reader; /* NULL while idle */
     int64_t last_read;
     struct binary_reader_cost past_cost;
@@ -39,15 +38,16 @@ struct finder {
     struct table inodes; /* some of those, which spares most execs all system calls */
     int64_t inodes_since;
     int64_t next_review;
+    int64_t next_sweep;
     uint64_t matched;
     GError *problem;
 };
 
-struct finder *finder_new(struct capture *capture, struct task_lister *tasks, const GArray *specs,
-                          bool is_every_process)
+struct finder *finder_new(struct capture *capture, struct task_lister *tasks,
+                          const struct probe_wishes *wishes)
 {
     struct finder *finder = g_new(struct finder, 1);
-    *finder = (struct finder){capture, tasks, specs, is_every_process};
+    *finder = (struct finder){capture, tasks, *wishes, uprobes_new(capture)};
     finder->probed = g_hash_table_new_full(file_identity_hash, file_identity_equal, g_free, NULL);
     table_init(&finder->plain, sizeof(struct file_identity), sizeof(struct file_identity));
     table_init(&finder->inodes, sizeof(struct mapped_inode), sizeof(struct mapped_inode));
@@ -65,7 +65,7 @@ void finder_free(struct finder *finder)
     GPtrArray *detached = g_ptr_array_new();
     g_hash_table_foreach_remove(finder->probed, drop_file, detached);
     uprobes_detach_all(detached);
-    g_clear_pointer(&finder->uprobes, uprobes_free);
+    uprobes_free(finder->uprobes);
     g_hash_table_unref(finder->probed);
     binary_reader_free(finder->reader);
     table_clear(&finder->plain);
@@ -88,7 +88,7 @@ static struct probe_points *read_points(struct finder *finder, int fd, int root_
     finder->last_read = clock_monotonic();
     struct binary *binary =
         binary_new(fcntl(fd, F_DUPFD_CLOEXEC, 0), fcntl(root_fd, F_DUPFD_CLOEXEC, 0), path);
-    g_autofree const char **functions = sites_wanted_functions(finder->specs, path);
+    g_autofree const char **functions = sites_wanted_functions(&finder->wishes, path);
     struct probe_points *points = binary_find_probes(finder->reader, binary, functions);
     binary_unref(binary);
     return points;
@@ -97,14 +97,11 @@ static struct probe_points *read_points(struct finder *finder, int fd, int root_
 static void add_file(struct finder *finder, int fd, const struct file_identity *identity,
                      const char *path, const struct probe_points *points)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct planned_site));
-    sites_plan(sites, points, finder->specs, path, &finder->matched, first_problem(finder));
-    if (sites->len && !finder->uprobes && !finder->is_refused)
-        finder->uprobes = uprobes_new(finder->capture, first_problem(finder));
-    finder->is_refused |= sites->len && !finder->uprobes;
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct uprobe_plan));
+    sites_plan(sites, points, &finder->wishes, path, &finder->matched, first_problem(finder));
     if (finder->plain.count > PLAIN_FILES_MAX)
         table_truncate(&finder->plain, 1);
-    if (!sites->len || finder->is_refused)
+    if (!sites->len)
         table_intern(&finder->plain, identity);
     else if (g_hash_table_size(finder->probed) < PROBED_FILES_MAX)
         g_hash_table_insert(
@@ -204,7 +201,7 @@ static void update_files(struct finder *finder)
     g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
     ARRAY_FOREACH (struct task_entry, thread, threads)
         g_hash_table_insert(targets, GUINT_TO_POINTER(thread->record.pid), &thread->record);
-    struct probe_review review = {finder->uprobes, targets, finder->is_every_process,
+    struct probe_review review = {finder->uprobes, targets, finder->wishes.is_every_process,
                                   g_ptr_array_new()};
     GHashTableIter files;
     g_hash_table_iter_init(&files, finder->probed);
@@ -215,6 +212,10 @@ static void update_files(struct finder *finder)
         }
     }
     uprobes_detach_all(review.detached);
+    if (clock_monotonic() >= finder->next_sweep) {
+        finder->next_sweep = clock_monotonic() + SWEEP_INTERVAL;
+        uprobes_forget_blocks(finder->uprobes, threads);
+    }
 }
 
 void finder_review(struct finder *finder)

@@ -6,14 +6,14 @@
 
 #include "binary/binary.h"
 #include "capture/tasks.h"
-#include "probe/spec.h"
+#include "probe/sites.h"
 #include "process/address_space.h"
 
 struct finder;
 
-/* `specs` must outlast it. */
-struct finder *finder_new(struct capture *capture, struct task_lister *tasks, const GArray *specs,
-                          bool is_every_process);
+/* The specs must outlast it. */
+struct finder *finder_new(struct capture *capture, struct task_lister *tasks,
+                          const struct probe_wishes *wishes);
 void finder_free(struct finder *finder);
 
 /* Looks at all processes that may be targets. */

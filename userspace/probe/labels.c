@@ -156,6 +156,10 @@ static void add_activities(struct reading_labels *reading, const struct record *
     if (!activities)
         return;
     ARRAY_FOREACH (const struct activity, activity, activities) {
+        if (activity->id) {
+            reading->annotations->task = activity->id;
+            reading->annotations->task_start = activity->start;
+        }
         if (activity->role == ROLE_RECORDS) {
             int64_t delay = ((int64_t)record->time - activity->since) / MICROSECOND;
             reading->annotations->delay = CLAMP(delay, 1, UINT32_MAX);

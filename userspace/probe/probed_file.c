@@ -18,6 +18,7 @@
 struct user {
     uint64_t module; /* or 0 */
     bool is_announced;
+    int64_t left;       /* when it began another program, until that maps the file too */
     GPtrArray *uprobes; /* NULL until those of functions are attached */
 };
 
@@ -43,7 +44,7 @@ struct probed_file *probed_file_new(int fd, const char *path, GArray *sites)
         .spent = g_ptr_array_new(),
         .last_used = clock_monotonic(),
     };
-    ARRAY_FOREACH (const struct planned_site, planned, sites)
+    ARRAY_FOREACH (const struct uprobe_plan, planned, sites)
         file->has_functions |= planned->site.is_function_entry;
     return file;
 }
@@ -78,6 +79,7 @@ static bool add_user(struct probed_file *file, uint32_t pid, uint64_t module)
         g_hash_table_insert(file->users, GUINT_TO_POINTER(pid), user = g_new0(struct user, 1));
     if (module && module != user->module)
         *user = (struct user){module, .uprobes = user->uprobes};
+    user->left = 0;
     file->last_used = clock_monotonic();
     return !file->uprobes || file->has_functions;
 }
@@ -86,8 +88,9 @@ bool probed_file_add_user(struct probed_file *file, uint32_t pid, uint64_t start
                           uint64_t offset)
 {
     uint64_t module = 0;
-    ARRAY_FOREACH (const struct planned_site, planned, file->sites) {
-        if (planned->site.role == ROLE_RECORDS && planned->offset - offset < end - start)
+    ARRAY_FOREACH (const struct uprobe_plan, planned, file->sites) {
+        if (!planned->site.is_function_entry && planned->site.role == ROLE_RECORDS &&
+            planned->offset - offset < end - start)
             module = start + planned->offset - offset + planned->site.module_distance;
     }
     return add_user(file, pid, module);
@@ -95,18 +98,22 @@ bool probed_file_add_user(struct probed_file *file, uint32_t pid, uint64_t start
 
 bool probed_file_inherit(struct probed_file *file, uint32_t pid, uint32_t parent_pid)
 {
-    probed_file_forget_user(file, pid);
+    struct user *namesake = g_hash_table_lookup(file->users, GUINT_TO_POINTER(pid));
+    if (namesake) {
+        release(&namesake->uprobes, file->spent);
+        g_hash_table_remove(file->users, GUINT_TO_POINTER(pid));
+    }
     const struct user *parent = g_hash_table_lookup(file->users, GUINT_TO_POINTER(parent_pid));
-    return parent && add_user(file, pid, parent->module);
+    return parent && !parent->left && add_user(file, pid, parent->module);
 }
 
+/* Its uprobes outlast the exec. Attaching them afresh would miss some calls, or count them twice.
+ */
 void probed_file_forget_user(struct probed_file *file, uint32_t pid)
 {
     struct user *user = g_hash_table_lookup(file->users, GUINT_TO_POINTER(pid));
-    if (user) {
-        release(&user->uprobes, file->spent);
-        g_hash_table_remove(file->users, GUINT_TO_POINTER(pid));
-    }
+    if (user)
+        *user = (struct user){.left = clock_monotonic(), .uprobes = user->uprobes};
 }
 
 static bool is_fresh(const struct probed_file *file)
@@ -120,17 +127,16 @@ static GPtrArray *attach(const struct probed_file *file, const struct probe_revi
 {
     GPtrArray *uprobes = g_ptr_array_new();
     for (guint i = file->sites->len; i-- > 0;) {
-        const struct planned_site *planned = &g_array_index(file->sites, struct planned_site, i);
+        const struct uprobe_plan *planned = &g_array_index(file->sites, struct uprobe_plan, i);
         bool is_for_all = !planned->site.is_function_entry || review->is_every_process;
         if (is_for_all != (pid == UPROBE_EVERY_PROCESS))
             continue;
-        struct uprobe_place place = {file->fd, planned->offset, planned->semaphore_offset};
         g_autoptr(GError) cause = NULL;
-        struct uprobe *uprobe = uprobe_attach(review->uprobes, &place, &planned->site, pid, &cause);
+        struct uprobe *uprobe = uprobe_attach(review->uprobes, file->fd, planned, pid, &cause);
         if (uprobe)
             g_ptr_array_add(uprobes, uprobe);
         else if (!*error && (is_for_all || kill((pid_t)pid, 0) == 0))
-            fail(error, "no markers from %s: %s", file->path, cause->message);
+            fail(error, "cannot attach a probe to %s: %s", file->path, cause->message);
     }
     return uprobes;
 }
@@ -155,9 +161,10 @@ bool probed_file_update(struct probed_file *file, const struct probe_review *rev
     void *pid = NULL;
     for (struct user *user; g_hash_table_iter_next(&users, &pid, (void **)&user);) {
         const struct record *process = g_hash_table_lookup(review->targets, pid);
-        if (process) {
+        bool has_left = user->left && clock_monotonic() - user->left > UNUSED_GRACE;
+        if (process && !user->left) {
             serve(file, user, process, review, error);
-        } else if (!procfs_is_running(GPOINTER_TO_UINT(pid))) {
+        } else if (has_left || !procfs_is_running(GPOINTER_TO_UINT(pid))) {
             release(&user->uprobes, review->detached);
             g_hash_table_iter_remove(&users);
             /* It may have been too brief to be seen, and may well be run again. */

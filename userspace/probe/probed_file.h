@@ -7,7 +7,7 @@
 
 struct probed_file;
 
-/* Takes over the descriptor and `sites`, an array of struct planned_site. */
+/* Takes over the descriptor and `sites`, an array of struct uprobe_plan. */
 struct probed_file *probed_file_new(int fd, const char *path, GArray *sites);
 /* Its uprobes go into `detached`, for uprobes_detach_all. */
 void probed_file_free(struct probed_file *file, GPtrArray *detached);

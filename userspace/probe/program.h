@@ -27,7 +27,8 @@ struct activity {
     uint32_t role;  /* ROLE_RECORDS for a task */
     uint64_t place; /* on the stack, for a pair of probes */
     int64_t since;  /* when a task was queued */
-    char *text;     /* of a label */
+    int64_t start;
+    char *text; /* of a label */
 };
 
 struct program {

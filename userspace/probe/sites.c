@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "probe/allocators.h"
 #include "probe/operand.h"
 
 #define RECORDS_PROBE "cprof:records_v1"
@@ -13,17 +14,19 @@ static const struct spec_probe records_probe = {
     {{NULL, 0, FIELD_INTEGER}, {NULL, 1, FIELD_INTEGER}, {NULL, 2, FIELD_INTEGER}},
     3};
 
-const char **sites_wanted_functions(const GArray *specs, const char *path)
+const char **sites_wanted_functions(const struct probe_wishes *wishes, const char *path)
 {
-    const char **names = g_new0(const char *, 2 * specs->len + 1);
-    const char **next = names;
-    ARRAY_FOREACH (const struct spec, spec, specs) {
+    GPtrArray *names = g_ptr_array_new();
+    ARRAY_FOREACH (const struct spec, spec, wishes->specs) {
         for (int side = 0; side < 2 && spec_matches_file(spec, path); side++) {
             if (spec->probes[side].name)
-                *next++ = spec->probes[side].name;
+                g_ptr_array_add(names, spec->probes[side].name);
         }
     }
-    return names;
+    if (wishes->allocations)
+        allocators_want_functions(names);
+    g_ptr_array_add(names, NULL);
+    return (const char **)g_ptr_array_free(names, FALSE);
 }
 
 static bool add_site(GArray *sites, const struct probe_point *point, const struct spec_probe *probe,
@@ -48,7 +51,7 @@ static bool add_site(GArray *sites, const struct probe_point *point, const struc
             operand->is_signed = argument->is_signed;
         }
     }
-    struct planned_site planned = {point->offset, point->semaphore_offset, site};
+    struct uprobe_plan planned = {point->offset, point->semaphore_offset, site};
     g_array_append_val(sites, planned);
     return true;
 }
@@ -98,14 +101,16 @@ static bool add_spec(GArray *sites, const struct probe_points *points, const str
     return true;
 }
 
-bool sites_plan(GArray *sites, const struct probe_points *points, const GArray *specs,
+bool sites_plan(GArray *sites, const struct probe_points *points, const struct probe_wishes *wishes,
                 const char *path, uint64_t *matched, GError **error)
 {
-    if (!add_probe(sites, points, &records_probe, ROLE_RECORDS, NULL))
+    if (wishes->markers && !add_probe(sites, points, &records_probe, ROLE_RECORDS, NULL))
         g_array_set_size(sites, 0);
+    if (wishes->allocations)
+        allocators_plan(sites, points);
     bool all_met = true;
-    for (unsigned i = 0; i < specs->len; i++) {
-        const struct spec *spec = &g_array_index(specs, struct spec, i);
+    for (unsigned i = 0; wishes->markers && i < wishes->specs->len; i++) {
+        const struct spec *spec = &g_array_index(wishes->specs, struct spec, i);
         if (!spec_matches_file(spec, path))
             continue;
         *matched |= UINT64_C(1) << i;

@@ -2,20 +2,22 @@
 #pragma once
 
 #include "binary/probes/probes.h"
+#include "capture/uprobes.h"
 #include "probe/spec.h"
 
-struct planned_site {
-    uint64_t offset;
-    uint64_t semaphore_offset;
-    struct probe_site site;
+struct probe_wishes {
+    const GArray *specs;
+    bool markers; /* those of cprof.h, and the specs */
+    bool allocations;
+    bool is_every_process; /* nothing narrows the target */
 };
 
 /* The names to look for among the file's functions. Free only the array. */
-const char **sites_wanted_functions(const GArray *specs, const char *path);
+const char **sites_wanted_functions(const struct probe_wishes *wishes, const char *path);
 
 /*
- * Appends struct planned_site rows, and sets a bit in `matched` for each spec that names the file.
+ * Appends struct uprobe_plan rows, and sets a bit in `matched` for each spec that names the file.
  * If one of those cannot be met it fails, having added all that can.
  */
-bool sites_plan(GArray *sites, const struct probe_points *points, const GArray *specs,
+bool sites_plan(GArray *sites, const struct probe_points *points, const struct probe_wishes *wishes,
                 const char *path, uint64_t *matched, GError **error);

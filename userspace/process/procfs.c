@@ -2,15 +2,14 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "process/lookup.h"
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum {
@@ -142,11 +141,7 @@ static int open_mapped(uint32_t tid, const struct mapping *mapping)
 
 static int open_by_path(int root_fd, const struct backing *backing)
 {
-    struct open_how how = {
-        .flags = O_PATH | O_CLOEXEC,
-        .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | RESOLVE_CACHED,
-    };
-    int fd = (int)syscall(SYS_openat2, root_fd, backing->path, &how, sizeof how);
+    int fd = lookup_in_root(root_fd, backing->path, backing->device);
     return if_backing(fd, backing, false);
 }
 

@@ -57,7 +57,7 @@ struct block {
     uint32_t last_event;
 };
 
-/* A block is live if the last event at its address allocated it. */
+/* A block is live if the last event at its address allocated it. Without one it is not followed. */
 static void add_live(struct scales *scales, const struct profile *profile)
 {
     const struct allocation *events = profile_allocations(profile);
@@ -72,7 +72,7 @@ static void add_live(struct scales *scales, const struct profile *profile)
         block->last_event = all.ids[i];
     }
     TABLE_FOREACH (const struct block, block, &blocks)
-        add_allocation(scales, &events[block->last_event]);
+        add_allocation(scales, &events[block->address ? block->last_event : NONE]);
     table_clear(&blocks);
 }
 

@@ -8,7 +8,8 @@ struct annotations {
     uint32_t inserted_count;
     uint32_t tags;
     uint32_t delay; /* as in struct sample */
-    bool unwanted;  /* the sample is to be left out */
+    uint64_t task;  /* the id of the task or interval of paired probes that is running, or 0 */
+    int64_t task_start;
 };
 
 /* Keeps them in the order of the stack. Of two at one address, the later is the inner. */

@@ -43,7 +43,8 @@ void window_add_reading(struct window *window, struct live_process *process, con
                         enum counter_unit unit, int64_t time, int64_t level)
 {
     struct profile *profile = window->profile;
-    struct counter counter = {window_process(window, process), profile_intern(profile, name), unit};
+    struct counter counter = {process ? window_process(window, process) : NONE,
+                              profile_intern(profile, name), unit};
     struct reading reading = {window_event_time(window, time), level,
                               table_intern(&profile->counters, &counter)};
     table_append(&profile->readings, &reading);

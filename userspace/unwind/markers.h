@@ -27,6 +27,7 @@ struct marker_entry {
 uint32_t window_add_marker(struct window *window, struct live_thread *thread,
                            const struct marker_entry *entry);
 
+/* With a NULL process it is the host's. */
 void window_add_reading(struct window *window, struct live_process *process, const char *name,
                         enum counter_unit unit, int64_t time, int64_t level);
 
