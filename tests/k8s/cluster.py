@@ -38,7 +38,7 @@ def run(*command: object, stdin: object = None) -> str:
 
 def eventually(condition: Callable[[], object], what: str) -> None:
     """Asks rarely, since asking is dear on an emulated processor."""
-    deadline = time.monotonic() + (600 if BED == "vm" else 120)
+    deadline = time.monotonic() + (300 if BED == "vm" else 120)
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(3 if BED == "vm" else 0.3)
@@ -80,6 +80,8 @@ class Cluster(ExitStack):
         if BED == "vm":
             # With this in place, containerd confines pods as on a stock node.
             shutil.copy(next(self.runtime.glob("**/sbin/apparmor_parser")), "/sbin")
+            for folder in ("etc/apparmor", "etc/apparmor.d"):
+                shutil.copytree(self.runtime / folder, f"/{folder}", dirs_exist_ok=True)
 
     def start_runtime(self, images: list[Path]) -> None:
         addresses = {"type": "host-local", "subnet": "10.244.0.0/24", "routes": [{"dst": SERVICES}]}

@@ -14,7 +14,7 @@ from support.servers import get
 
 SINK = Path("/var/lib/sink")
 DATA = Path("/var/lib/cprof-default-cprof")
-WAIT = "--timeout=10m"
+WAIT = "--timeout=4m"
 PARANOIA = Path("/proc/sys/kernel/perf_event_paranoid")
 # An emulated processor spends on one sample what a real one does on a hundred.
 PACE = {"window": "10s", "frequency": 19} if BED == "vm" else {"window": "2s"}
@@ -151,9 +151,18 @@ def test_an_opted_out_pod_is_absent(notes):
     assert not uploads.where(pod="shy") and not uploads.where(container_id=container)
     metrics = get(f"http://{agent()['status']['podIP']}:9464/metrics").decode()
     assert re.search(r'kind="skipped_cgroups"} [1-9]', metrics)
-    print(
-        *(line for line in metrics.splitlines() if re.match("cprof_(mem|cpu|up)", line)), sep="\n"
-    )
+
+
+def test_it_stays_within_its_memory_request(notes):
+    pod = agent()
+    container = pod["status"]["containerStatuses"][0]["containerID"].split("//")[1]
+    name = "memory.peak" if BED == "vm" else "memory.max_usage_in_bytes"
+    [file] = Path("/sys/fs/cgroup").glob(f"**/*{container}*/{name}")
+    peak = int(file.read_text()) / 2**20
+    request = pod["spec"]["containers"][0]["resources"]["requests"]["memory"]
+
+    print(f"The pod's peak, with kernel memory and page cache: {peak:.1f} MiB")
+    assert peak < int(request.removesuffix("Mi"))
 
 
 def test_the_notes_get_a_profile_out(notes, tmp_path):
