@@ -40,7 +40,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-init
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) \
 	-iquote userspace -iquote . -iquote include -iquote $(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
-LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm
+LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm $(if $(filter x86,$(ARCH)),-lZydis)
 HARDEN := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fPIE -fstack-protector-strong \
 	-fstack-clash-protection -Wformat -Werror=format-security \
 	$(if $(filter arm64,$(ARCH)),-mbranch-protection=standard,-fcf-protection)
@@ -66,7 +66,8 @@ found:
 		command -v $$tool >/dev/null || echo $$tool; done; \
 	for library in $(LIBRARIES); do \
 		$(PKG_CONFIG) --exists $$library 2>/dev/null || echo $$library; done; \
-	$(CC) -E -include libiberty/demangle.h - </dev/null >/dev/null 2>&1 || echo libiberty); \
+	for header in libiberty/demangle.h elfutils/debuginfod.h Zydis/Zydis.h; do \
+		$(CC) -E -include $$header - </dev/null >/dev/null 2>&1 || echo $$header; done); \
 	[ -z "$$missing" ] || { echo Missing: $$missing; \
 		echo 'On Debian and Ubuntu, `make needs` installs them.'; exit 1; } >&2
 

@@ -15,7 +15,7 @@ struct cursor {
     __u64 trampoline;  /* where a return probe has the innermost such call return, or 0 */
     __u64 true_return; /* and where it would have */
     __u32 stack_switches;
-    __u8 stepped;
+    __u8 stepped;        /* so `address` lies in a call */
     __u8 on_frame_chain; /* the last step followed a frame pointer */
     __u8 narrow;         /* a 32-bit program */
     __u8 unused;

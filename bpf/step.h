@@ -69,6 +69,9 @@ STEP_INLINE enum walk_end step_by_frame_pointer(struct cursor *cursor, struct st
      */
     if (!fp)
         return cursor->stepped && cursor->on_frame_chain ? WALK_WHOLE : WALK_LOST_TRACK;
+    /* An entry point written in C has its frame right below the arguments. */
+    if (cursor->first_stack - fp <= sizeof(__u64))
+        return WALK_WHOLE;
     if (!stack_memory_read(memory, fp, &caller_fp))
         return WALK_LOST_TRACK;
     cursor->on_frame_chain = true;
@@ -108,7 +111,9 @@ STEP_INLINE enum walk_end step_by_rule(struct cursor *cursor, const struct unwin
     cursor->known =
         1ULL << REGISTER_SP | (__u64)has_fp << REGISTER_FP | (__u64)has_extra << REGISTER_EXTRA;
     cursor->on_frame_chain = false;
-    if (rule->kind == RULE_SIGNAL)
+    if (rule->kind == RULE_SIGNAL) {
         cursor->address++;
+        cursor->stepped = false;
+    }
     return end;
 }

@@ -1,73 +1,54 @@
-"""Whole stacks on Debian's own programs, with cprof and the program both starting cold."""
+"""Whole stacks on real programs from a cold start, beside perf's DWARF mode."""
 
+import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from subprocess import DEVNULL
 
-from entry_points import CUT, NO_USER_PART, WHOLE, judge_stacks
+from entry_points import judge_perf_stacks, judge_stacks, whole_percent
 from harness import Bench, Figure
-from redis_service import load_command, server_command
-from support.cprof import Cprof
+from programs import FILES, SCRIPTS, prepared
 from support.host import need
+from support.independent import disagreements
 from support.processes import running
 from support.profile_json import load
 
-CPP = """
-#include <map>
-#include <regex>
-#include <string>
-int main(int, char **argv) {
-    std::map<std::string, std::regex> rules{{"a", std::regex(argv[1])}};
-    return std::regex_search(argv[2], rules["a"]);
-}
-"""
-PYTHON = """
-import ast, decimal, json, pathlib, re, sys, threading, zlib
-def work():
-    for _ in range(int(sys.argv[1])):
-        source = pathlib.Path(ast.__file__).read_text()
-        words = re.findall(r"\\w+", ast.dump(ast.parse(source)))
-        zlib.compress(json.dumps(sorted(words)).encode())
-        decimal.Decimal(len(words)).sqrt()
-thread = threading.Thread(target=work)
-thread.start()
-work()
-thread.join()
-"""
-RECORD = ("-o", "profile.json", "--")
+STOPS = 1000
 
 
-def compile_cpp(cprof: Cprof, scale: float) -> None:
-    (cprof.folder / "rules.cc").write_text(CPP)
-    cprof.run(*RECORD, need("/usr/bin/g++"), "-O2", "rules.cc")
+def by_cprof(bench: Bench, name: str) -> Counter[str]:
+    with bench.cprof() as cprof, prepared(name, cprof.folder) as command:
+        cprof.run("--features", "cpu,kernel", "-o", "profile.json", "--", *command)
+        return judge_stacks(load(cprof.folder / "profile.json"))
 
 
-def run_python(cprof: Cprof, scale: float) -> None:
-    cprof.run(*RECORD, need("/usr/bin/python3"), "-c", PYTHON, max(1, round(30 * scale)))
+def by_perf(bench: Bench, name: str) -> Counter[str]:
+    perf = need("perf")
+    record = (perf, "record", "-e", "cpu-clock", "-F", "199", "--call-graph", "dwarf", "-N", "--")
+    with bench.folder() as folder, prepared(name, folder) as command:
+        subprocess.run([*record, *command], cwd=folder, stdout=DEVNULL, stderr=DEVNULL, check=True)
+        script = [perf, "script", "--no-inline", "-F", "ip,sym,dso", "-i", "perf.data"]
+        text = subprocess.check_output(script, cwd=folder, stderr=DEVNULL, errors="replace")
+        return judge_perf_stacks(text)
 
 
-def serve_redis(cprof: Cprof, scale: float) -> None:
-    recording = cprof.start(*RECORD, *server_command(cprof.folder))
-    with running(*load_command(cprof.folder, round(200_000 * scale)), stdout=DEVNULL) as clients:
-        assert clients.wait() == 0
-    recording.stop()
-
-
-PROGRAMS: dict[str, Callable[[Cprof, float], None]] = {
-    "g++": compile_cpp,
-    "python3": run_python,
-    "redis-server": serve_redis,
-}
+def stops_that_differ(bench: Bench, *command: str) -> int:
+    with bench.cprof() as cprof:
+        (cprof.folder / "work.py").write_text(FILES["work.py"])
+        with running(*command, cwd=cprof.folder, stdout=DEVNULL, stderr=DEVNULL) as process:
+            return len(disagreements(cprof, process.pid, round(STOPS * bench.scale)))
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
-    for name, record in PROGRAMS.items():
-        runs: list[Counter[str]] = []
-        for _ in range(bench.repeats):
-            with bench.cprof() as cprof:
-                record(cprof, bench.scale)
-                runs.append(judge_stacks(load(cprof.folder / "profile.json")))
-        whole = [100 * run[WHOLE] / (run[WHOLE] + run[CUT]) for run in runs]
-        yield Figure(f"{name}: samples with a user stack", [run[WHOLE] + run[CUT] for run in runs])
-        yield Figure(f"{name}: samples with none (exec, exit)", [run[NO_USER_PART] for run in runs])
-        yield Figure(f"{name}: whole", whole, "%", at_least=99)
+    for name in SCRIPTS:
+        ours = [whole_percent(by_cprof(bench, name)) for _ in range(bench.repeats)]
+        yield Figure(f"{name}: whole", ours, "%", at_least=99)
+        yield Figure("  by perf", [whole_percent(by_perf(bench, name))], "%")
+    python = "exec(open('work.py').read().split('thread =')[0])\nwhile True: work()"
+    endless = {
+        "python3": ("/usr/bin/python3", "-c", python),
+        "perl": ("perl", "-e", "$h{$_ % 999} = join ',', sort split //, rand while ++$_"),
+    }
+    for name, command in endless.items():
+        differing = [stops_that_differ(bench, *command)]
+        yield Figure(f"{name}: of {STOPS} stops, unlike elfutils", differing, at_most=0)

@@ -11,6 +11,8 @@ from support.profile_json import Profile
 
 WHOLE, CUT, NO_USER_PART = "whole", "cut", "no user part"
 START_BYTES = 64  # the loader's _start is the longest, and makes its last call before this
+FIRST_FUNCTIONS = ("_start", "_dl_start_user", "__libc_start_main_impl", "start_thread")
+PERF_DEPTH_LIMIT = 127
 
 
 def readelf(path: str, option: str) -> str:
@@ -34,6 +36,26 @@ def entry_ranges(path: str) -> list[range]:
             if span and re.search(r"DW_CFA_undefined: r(16|30) ", description):
                 ranges.append(range(int(span[1], 16), int(span[2], 16)))
     return ranges
+
+
+def judge_perf_stacks(script: str) -> Counter[str]:
+    """The same for the output of `perf script -F ip,sym,dso`. A likely name is enough for perf."""
+    verdicts: Counter[str] = Counter()
+    for sample in filter(str.strip, script.split("\n\n")):
+        frames = re.findall(r"^\s*(\w+) (.*) \((.*)\)$", sample, re.MULTILINE)
+        if frames and all("kernel" in path for _, _, path in frames):
+            verdicts[NO_USER_PART] += 1
+            continue
+        is_whole = any(
+            name in FIRST_FUNCTIONS or any(int(address, 16) in r for r in entry_ranges(path))
+            for address, name, path in frames[-2:]
+        )
+        verdicts[WHOLE if is_whole or len(frames) >= PERF_DEPTH_LIMIT else CUT] += 1
+    return verdicts
+
+
+def whole_percent(verdicts: Counter[str]) -> float:
+    return 100 * verdicts[WHOLE] / (verdicts[WHOLE] + verdicts[CUT])
 
 
 def judge_stacks(profile: Profile) -> Counter[str]:

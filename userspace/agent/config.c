@@ -2,7 +2,9 @@
 
 #include "agent/thread_filter.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "binary/debuginfod.h"
 #include "probe/spec.h"
 #include "store/store.h"
 
@@ -66,6 +68,8 @@ bool config_complete(struct config *config, GError **error)
         config->max_memory = config->all ? MAX_MEMORY_WIDE : 0;
     config->io_threshold = config->io_threshold ?: 100 * MICROSECOND;
     config->jank_threshold = config->jank_threshold ?: 50 * MILLISECOND;
+    if (config->debuginfod_urls)
+        text_list_append(&config->debug_dirs, debuginfod_cache_folder());
     if (config->event_text && !sampled_event_parse(config->event_text, &config->event, error))
         return false;
     if (!config->data)

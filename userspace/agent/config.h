@@ -39,6 +39,8 @@ struct config {
     uint32_t features;
     char **tags; /* KEY=VALUE */
     char **debug_dirs;
+    char **debuginfod_urls;
+    bool embeds_sources;
     char **marker_specs;
     char **label_specs;
     GArray *specs; /* those two, parsed */

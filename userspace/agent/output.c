@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "export/export.h"
 #include "store/store.h"
+#include "unwind/late_names.h"
 
 struct output {
     struct agent *agent;
@@ -158,6 +159,10 @@ static bool finish(void *state, GError **error)
     struct output *output = state;
     if (writes_one_file(output)) {
         AUTO(profile) run = store_read_run(output->store, output->run, error);
+        if (run && output->config->debuginfod_urls) {
+            AUTO(late_names) names = late_names_new(output->config->debug_dirs);
+            late_names_add(names, run);
+        }
         if (!run || !export(output, run, error))
             return false;
     }

@@ -7,7 +7,7 @@
 /* clang-format off */
 #define PARTS(X) \
     X(description) X(identities) X(waits) X(markers) X(allocations) X(prober) X(calls) X(memory) \
-    X(power) X(jank) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
+    X(power) X(jank) X(debug_fetcher) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
 /* clang-format on */
 
 enum {

@@ -3,6 +3,7 @@
 #include "agent/thread_filter.h"
 #include "base/clock.h"
 #include "profile/privacy.h"
+#include "profile/sources.h"
 #include "unwind/sighting.h"
 
 #define NAMES_TIMEOUT (20 * SECOND)
@@ -297,6 +298,11 @@ static void make_private(void *context, void *profile)
     profile_make_private(profile);
 }
 
+static void embed_sources(void *reader, void *profile)
+{
+    profile_embed_sources(profile, reader);
+}
+
 struct profile *recorder_end_window(struct recorder *recorder, int64_t end)
 {
     struct profile *profile = recorder->window.profile;
@@ -307,6 +313,8 @@ struct profile *recorder_end_window(struct recorder *recorder, int64_t end)
     tracker_forget_idle_threads(recorder->tracker, recorder->window.number);
     file_pool_close_unused(recorder->files);
     namer_close_window(recorder->namer, profile);
+    if (recorder->config->embeds_sources)
+        worker_add(recorder->worker, embed_sources, (void *)recorder->config->caller, profile);
     if (config_has(recorder->config, FEATURE_PRIVACY))
         worker_add(recorder->worker, make_private, NULL, profile);
     return g_steal_pointer(&recorder->window.profile);

@@ -58,3 +58,11 @@ void suggestion_consider(struct suggestion *suggestion, const char *known)
         suggestion->distance = distance;
     }
 }
+
+void text_list_append(char ***list, char *item)
+{
+    guint length = *list ? g_strv_length(*list) : 0;
+    *list = g_renew(char *, *list, length + 2);
+    (*list)[length] = item;
+    (*list)[length + 1] = NULL;
+}

@@ -9,6 +9,8 @@ char *text_read_file(const char *path);
 
 /* The items between commas, without surrounding space and without empty ones. */
 char **text_split_list(const char *list);
+/* Takes over the item. A list ends in NULL, and may itself be NULL at first. */
+void text_list_append(char ***list, char *item);
 
 /* Finds what a mistyped word may have meant: set `typed`, then offer it every known word. */
 struct suggestion {

@@ -52,9 +52,16 @@ struct binary_reader_cost binary_reader_cost(struct binary_reader *reader);
 /* The child's side. main() calls this first; it returns at once in any other process. */
 void binary_reader_serve_if_child(int argc, char **argv);
 
+enum offset_kind {
+    OFFSET_ANY,
+    OFFSET_INSTRUCTION, /* its first byte */
+    OFFSET_IN_CALL,     /* a return address less one */
+};
+
 struct rule_query {
     struct binary *binary;
     uint32_t offset;
+    enum offset_kind kind; /* code without tables can be read only from a known place */
     /* The answer. It holds for [start, end), which contains `offset`. */
     uint32_t start;
     uint32_t end;
@@ -92,5 +99,8 @@ struct binary_names {
 /* Names every offset, at worst as "file+0xOFFSET". The result outlives reader and binary. */
 struct binary_names *binary_find_names(struct binary_reader *reader, struct binary *binary,
                                        const uint32_t *offsets, size_t count);
+/* The same by addresses from the file's base, which a debug file knows too. */
+struct binary_names *binary_find_names_at(struct binary_reader *reader, struct binary *binary,
+                                          const uint32_t *addresses, size_t count);
 void binary_names_free(struct binary_names *names);
 DEFINE_AUTO(binary_names)

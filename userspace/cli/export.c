@@ -1,16 +1,15 @@
 #include "export/export.h"
 
-#include "agent/features.h"
 #include "base/log.h"
 #include "cli/filter_options.h"
-#include "profile/privacy.h"
+#include "cli/finishing.h"
 #include "store/store.h"
 
 struct export_settings {
     struct reading_settings reading;
     char *output;
     char *format;
-    char **features;
+    struct finishing_settings finishing;
 };
 
 #define FIELD(name) offsetof(struct export_settings, name)
@@ -22,22 +21,19 @@ static const struct option_group options = {
          "FILE: one profile; DIR/: one for each window; -: standard output"},
         {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
          "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
-        {"features", 0, OPTION_LIST, FIELD(features), "privacy",
-         "leave out label text, tags, and markers' strings, paths and peers"},
         {0},
     },
 };
 
 struct writing {
     struct export_target *target;
-    uint32_t features;
+    struct finishing *finishing;
 };
 
 static bool write_profile(const struct writing *writing, struct profile *profile, GError **error)
 {
     struct export_target *target = writing->target;
-    if (features_have(writing->features, FEATURE_PRIVACY))
-        profile_make_private(profile);
+    finishing_apply(writing->finishing, profile);
     g_autofree char *name = store_window_name(profile);
     g_autofree char *path = export_target_write(target, profile, name, error);
     if (path && !g_str_equal(path, "-"))
@@ -60,9 +56,8 @@ static bool export(const struct export_settings *settings, const struct invocati
     const struct export_format *format = NULL;
     if (settings->format && !(format = export_format_find(settings->format, error)))
         return false;
-    struct writing writing = {0};
-    g_autofree char *features = settings->features ? g_strjoinv(",", settings->features) : NULL;
-    if (features && !features_apply(features, false, &writing.features, error))
+    AUTO(finishing) finishing = finishing_new(&settings->finishing, invocation->caller, error);
+    if (!finishing)
         return false;
     const struct reading_settings *reading = &settings->reading;
     AUTO(selection) selection = reading_select(reading, invocation, error);
@@ -72,7 +67,7 @@ static bool export(const struct export_settings *settings, const struct invocati
     target = export_target_open(settings->output, format, invocation->caller, error);
     if (!target)
         return false;
-    writing.target = target;
+    struct writing writing = {target, finishing};
     export_target_set_options(target, &(struct export_options){reading->terms.measure});
     if (export_target_is_folder(target))
         return selection_each(selection, write_window, &writing, error);
@@ -93,6 +88,6 @@ const struct cli_command export_command = {
     .summary = "Write stored windows as a profile",
     .details = READING_DETAILS,
     .settings_size = sizeof(struct export_settings),
-    .groups = {{&options}, READING_GROUPS},
+    .groups = {{&options}, {&finishing_options, FIELD(finishing)}, READING_GROUPS},
     .run = run,
 };

@@ -23,19 +23,11 @@ static bool set_choice(int *index, const char *const *choices, const char *word,
     return fail_usage(error, "'%s' is not one of %s", word, all);
 }
 
-static void append(char ***list, const char *item)
-{
-    guint length = *list ? g_strv_length(*list) : 0;
-    *list = g_renew(char *, *list, length + 2);
-    (*list)[length] = g_strdup(item);
-    (*list)[length + 1] = NULL;
-}
-
 static bool append_list(char ***list, const char *text, GError **error)
 {
     g_auto(GStrv) items = text_split_list(text);
     for (char **item = items; *item; item++)
-        append(list, *item);
+        text_list_append(list, g_strdup(*item));
     return *items || fail_usage(error, "the list is empty");
 }
 
@@ -96,7 +88,7 @@ bool option_set(const struct option *option, void *group_settings, const char *t
     case OPTION_LIST:
         return append_list(field, text, error);
     case OPTION_REPEATED:
-        append(field, text);
+        text_list_append(field, g_strdup(text));
         return true;
     case OPTION_CHOICE:
         return set_choice(field, option->choices, word, error);

@@ -7,6 +7,7 @@
 #include "binary/binary.h"
 
 #define VDSO_PATH "[vdso]"
+#define NARROW_VDSO_PATH "vdso32" /* as long */
 
 #define FILE_ID_LIMIT (1U << 24)
 

@@ -119,6 +119,9 @@ struct file *process_open_file(struct live_process *process, struct file_pool *p
     int fd = backing->path[0] == '/' ? procfs_find_mapped(process->live_tid, process->parent_pid,
                                                           mapping, &process->root_fd)
                                      : -1;
+    /* A 32-bit process has another vDSO than ours, which would give it wrong names. */
+    if (mapping->end <= UINT32_MAX && g_str_equal(backing->path, VDSO_PATH))
+        memcpy(backing->path, NARROW_VDSO_PATH, sizeof VDSO_PATH);
     struct file *file = file_pool_add(pool, fd, process->root_fd, backing);
     g_clear_pointer(&backing->file, file_unref);
     backing->file = file;

@@ -1,6 +1,7 @@
 #include "unwind/namer.h"
 
 #include "profile/expand.h"
+#include "unwind/advice.h"
 #include "unwind/native_frames.h"
 
 /* The offsets in one file that await their names. */
@@ -125,13 +126,18 @@ static void name_window(void *context, void *item)
     g_autofree struct closed_window *window = item;
     g_autofree struct origin *origins = g_new0(struct origin, window->profile->frames.count);
     window->origins = origins;
+    g_autoptr(GHashTable) problems = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < window->batches->len; i++) {
         struct batch *batch = window->batches->pdata[i];
         batch->library = native_frames_library(window->profile, batch->path, batch->names);
+        if (batch->names->problem)
+            g_hash_table_insert(problems, GUINT_TO_POINTER(batch->library),
+                                (char *)batch->names->problem);
         for (guint index = 0; index < batch->frames->len; index++)
             origins[g_array_index(batch->frames, uint32_t, index)] = (struct origin){batch, index};
     }
     profile_expand_frames(window->profile, expand, window);
+    advice_add(window->profile, problems);
     g_ptr_array_unref(window->batches);
 }
 

@@ -127,7 +127,7 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct stack_parts *
     if (parts->end == WALK_TOO_DEEP)
         *link++ = named_link(builder, FUNCTION_NOTE, "[truncated]");
     else if (parts->end != WALK_WHOLE && parts->end != WALK_LEAF_ONLY)
-        *link++ = named_link(builder, FUNCTION_NOTE, "[incomplete]");
+        *link++ = named_link(builder, FUNCTION_NOTE, FRAME_INCOMPLETE);
     link = add_user_links(builder, parts, user_count, link);
 
     const uint64_t *kernel = record_kernel_frames(record);

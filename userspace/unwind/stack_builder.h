@@ -6,6 +6,7 @@
 #include "unwind/locator.h"
 #include "unwind/namer.h"
 
+#define FRAME_INCOMPLETE "[incomplete]"
 #define INSERTED_FRAMES_MAX 256
 
 /* A frame that the machine stack does not show, such as a label. */

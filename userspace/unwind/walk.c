@@ -59,7 +59,8 @@ static enum walk_end step(struct walk *walk, const struct rules *rules, struct c
     const struct unwind_rule *rule = rules_find(rules, file, offset);
     if (rule)
         return step_by_rule(&walk->cursor, rule, &walk->memory);
-    *question = (struct rule_query){.binary = walk->locator.file->binary, .offset = offset};
+    *question = (struct rule_query){walk->locator.file->binary, offset,
+                                    walk->cursor.stepped ? OFFSET_IN_CALL : OFFSET_INSTRUCTION};
     return WALK_MISSED_RULE;
 }
 

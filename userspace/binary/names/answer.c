@@ -94,7 +94,7 @@ static void name_go_functions(struct sites *sites, struct elf_file *file, bool w
 }
 
 static void answer_names(struct elf_file *file, const uint32_t *offsets, size_t count,
-                         bool with_lines, GByteArray *answer)
+                         bool with_lines, bool are_addresses, GByteArray *answer)
 {
     g_autofree struct site *all = g_new0(struct site, count + 1);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(16384);
@@ -102,6 +102,8 @@ static void answer_names(struct elf_file *file, const uint32_t *offsets, size_t 
     for (size_t i = 0; i < count; i++) {
         const GElf_Phdr *segment = elf_file_segment_at(file, offsets[i]);
         all[i].address = segment ? offsets[i] - segment->p_offset + segment->p_vaddr : NO_ADDRESS;
+        if (are_addresses)
+            all[i].address = elf_file_base(file) + offsets[i];
         all[i].index = i;
     }
     sites_sort(&sites);
@@ -117,11 +119,17 @@ static void answer_names(struct elf_file *file, const uint32_t *offsets, size_t 
 
 void names_answer(struct elf_file *file, const void *question, size_t size, GByteArray *answer)
 {
-    answer_names(file, question, size / sizeof(uint32_t), false, answer);
+    answer_names(file, question, size / sizeof(uint32_t), false, false, answer);
 }
 
 void names_answer_with_lines(struct elf_file *file, const void *question, size_t size,
                              GByteArray *answer)
 {
-    answer_names(file, question, size / sizeof(uint32_t), true, answer);
+    answer_names(file, question, size / sizeof(uint32_t), true, false, answer);
+}
+
+void names_answer_at_addresses(struct elf_file *file, const void *question, size_t size,
+                               GByteArray *answer)
+{
+    answer_names(file, question, size / sizeof(uint32_t), size > 0, true, answer);
 }

@@ -184,3 +184,11 @@ struct binary_names *binary_find_names(struct binary_reader *reader, struct bina
         owned->public.problem = g_string_chunk_insert(owned->strings, error->message);
     return &owned->public;
 }
+
+struct binary_names *binary_find_names_at(struct binary_reader *reader, struct binary *binary,
+                                          const uint32_t *addresses, size_t count)
+{
+    return &(ask(reader, binary, REQUEST_LINES_AT, addresses, count, NULL)
+                 ?: unnamed(binary, addresses, count))
+                ->public;
+}

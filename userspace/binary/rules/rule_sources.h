@@ -14,6 +14,9 @@ bool rule_from_cfi(const struct elf_file *file, Dwarf_CFI *cfi, uint64_t address
 bool rule_from_go(struct elf_file *file, uint64_t address, struct ranged_rule *found);
 /* For code that no table describes, at worst RULE_NO_INFO. The range may reach into other code. */
 void rule_from_code(struct elf_file *file, uint64_t address, struct ranged_rule *found);
+/* For the same code, from one place on. `is_in_call` means the last byte of a call under way. */
+bool rule_by_lookahead(const struct elf_file *file, uint64_t address, bool is_in_call,
+                       struct ranged_rule *found);
 
 #define PLACE_IN(reg, add)                                                                         \
     {                                                                                              \

@@ -4,6 +4,11 @@
 #include "binary/reader/request.h"
 #include "binary/rules/rule_sources.h"
 
+struct rule_question {
+    uint32_t offset;
+    uint32_t kind; /* enum offset_kind */
+};
+
 struct rule_answer {
     uint32_t start;
     uint32_t end;
@@ -25,12 +30,16 @@ static bool rule_from_tables(struct elf_file *file, uint64_t address, struct ran
            rule_from_cfi(file, LAZY_GET(file->debug_frame, find_debug_frame(file)), address, found);
 }
 
-static struct ranged_rule find_rule(struct elf_file *file, uint64_t address)
+static struct ranged_rule find_rule(struct elf_file *file, uint64_t address, enum offset_kind kind)
 {
     struct ranged_rule found, other;
     if (rule_from_tables(file, address, &found))
         return found;
     rule_from_code(file, address, &found);
+    if (found.rule.kind == RULE_NO_INFO && kind != OFFSET_ANY) {
+        found.range = (struct range){address, address + 1};
+        return rule_by_lookahead(file, address, kind == OFFSET_IN_CALL, &other) ? other : found;
+    }
     for (uint64_t at = address; at > found.range.start; at--)
         if (rule_from_tables(file, at - 1, &other))
             found.range.start = at;
@@ -40,15 +49,16 @@ static struct ranged_rule find_rule(struct elf_file *file, uint64_t address)
     return found;
 }
 
-static struct rule_answer answer_one(struct elf_file *file, uint32_t offset)
+static struct rule_answer answer_one(struct elf_file *file, struct rule_question question)
 {
+    uint32_t offset = question.offset;
     if (!elf_file_is_native(file))
         return (struct rule_answer){0, UINT32_MAX};
     const GElf_Phdr *segment = elf_file_segment_at(file, offset);
     if (!segment)
         return (struct rule_answer){offset, offset + 1};
     uint64_t bias = segment->p_vaddr - segment->p_offset;
-    struct ranged_rule found = find_rule(file, offset + bias);
+    struct ranged_rule found = find_rule(file, offset + bias, question.kind);
     return (struct rule_answer){
         .start = MAX(found.range.start, segment->p_vaddr) - bias,
         .end = MIN(MIN(found.range.end, segment->p_vaddr + segment->p_filesz) - bias, UINT32_MAX),
@@ -58,11 +68,11 @@ static struct rule_answer answer_one(struct elf_file *file, uint32_t offset)
 
 void rules_answer(struct elf_file *file, const void *question, size_t size, GByteArray *answer)
 {
-    const uint32_t *offsets = question;
+    const struct rule_question *places = question;
     struct rule_answer last = {0};
-    for (size_t i = 0; i < size / sizeof *offsets; i++) {
-        if (offsets[i] < last.start || offsets[i] >= last.end)
-            last = answer_one(file, offsets[i]);
+    for (size_t i = 0; i < size / sizeof *places; i++) {
+        if (places[i].offset < last.start || places[i].offset >= last.end)
+            last = answer_one(file, places[i]);
         g_byte_array_append(answer, (guint8 *)&last, sizeof last);
     }
 }
@@ -84,21 +94,21 @@ static bool is_valid_rule(const struct unwind_rule *rule)
 
 static void ask_about_file(struct binary_reader *reader, struct rule_query **queries, size_t count)
 {
-    g_autofree uint32_t *offsets = g_new(uint32_t, count);
+    g_autofree struct rule_question *places = g_new(struct rule_question, count);
     for (size_t i = 0; i < count; i++)
-        offsets[i] = queries[i]->offset;
+        places[i] = (struct rule_question){queries[i]->offset, queries[i]->kind};
     auto_message reply = MESSAGE();
-    enum ask_result result = reader_ask(reader, queries[0]->binary, REQUEST_RULES, offsets,
-                                        count * sizeof *offsets, &reply, NULL);
+    enum ask_result result = reader_ask(reader, queries[0]->binary, REQUEST_RULES, places,
+                                        count * sizeof *places, &reply, NULL);
     bool answered = result == ASK_ANSWERED && reply.size == count * sizeof(struct rule_answer);
 
     for (size_t i = 0; i < count; i++) {
         struct rule_answer answer = {0, UINT32_MAX};
         if (answered)
             answer = ((struct rule_answer *)reply.body)[i];
-        if (result == ASK_LATER || offsets[i] < answer.start || offsets[i] >= answer.end ||
-            !is_valid_rule(&answer.rule))
-            answer = (struct rule_answer){offsets[i], offsets[i] + 1};
+        if (result == ASK_LATER || places[i].offset < answer.start ||
+            places[i].offset >= answer.end || !is_valid_rule(&answer.rule))
+            answer = (struct rule_answer){places[i].offset, places[i].offset + 1};
         queries[i]->start = answer.start;
         queries[i]->end = answer.end;
         queries[i]->rule = answer.rule;

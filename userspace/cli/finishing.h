@@ -1,0 +1,24 @@
+/* What can be added to stored windows, or left out of them, on their way out. */
+#pragma once
+
+#include "base/file.h"
+#include "cli/option.h"
+#include "profile/profile.h"
+
+struct finishing_settings {
+    char **debug_dirs;
+    char **debuginfod_urls;
+    bool embeds_sources;
+    char **features;
+};
+
+extern const struct option_group finishing_options;
+
+struct finishing;
+
+struct finishing *finishing_new(const struct finishing_settings *settings,
+                                const struct file_owner *caller, GError **error);
+void finishing_free(struct finishing *finishing);
+DEFINE_AUTO(finishing)
+
+void finishing_apply(struct finishing *finishing, struct profile *profile);
