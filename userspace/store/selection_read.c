@@ -47,7 +47,7 @@ static bool visit_all(const struct selection *selection, enum weighing_detail de
     mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_SIZE);
     mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_SIZE);
     guint count = selection->windows->len;
-    guint threads = CLAMP(g_get_num_processors(), 1, MOST_THREADS);
+    guint threads = MIN(g_get_num_processors(), MOST_THREADS);
     GThreadPool *pool = g_thread_pool_new(read_window, selection->filter, threads, FALSE, NULL);
     struct job jobs[MOST_THREADS];
     bool going = true;
@@ -55,12 +55,12 @@ static bool visit_all(const struct selection *selection, enum weighing_detail de
     bool any_match = false;
     for (guint next = 0, started = 0; next < started || (going && next < count); next++) {
         for (; going && started < MIN(count, next + threads); started++) {
-            struct job *job = &jobs[started % threads];
+            struct job *job = &jobs[started % MOST_THREADS];
             *job = (struct job){&g_array_index(selection->windows, struct window_entry, started),
                                 detail, g_async_queue_new()};
             g_thread_pool_push(pool, job, NULL);
         }
-        g_autoptr(GAsyncQueue) done = jobs[next % threads].done;
+        g_autoptr(GAsyncQueue) done = jobs[next % MOST_THREADS].done;
         const struct job *job = g_async_queue_pop(done);
         AUTO(profile) window = job->selected.window;
         AUTO(weighted_stacks) stacks = job->selected.stacks;

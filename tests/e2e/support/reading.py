@@ -49,7 +49,7 @@ def chromium(folder: Path) -> Iterator[Any]:
         from selenium.webdriver.chrome.service import Service  # noqa: PLC0415
     except ImportError as error:
         raise Missing("python3-selenium") from error
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     options.binary_location = need("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
