@@ -39,7 +39,7 @@ struct {
     __type(value, struct pressure);
 } pressures SEC(".maps");
 
-static __always_inline void note_free(struct task_struct *task, __u64 address)
+static __noinline void note_free(struct task_struct *task, __u64 address)
 {
     struct block_key key = {task_image(task), address};
     const __u64 *found = address ? bpf_map_lookup_elem(&blocks, &key) : NULL;

@@ -156,6 +156,25 @@ static __always_inline bool is_wanted(enum call_kind kind, struct file *file,
     return wants_files && (wants_other_threads_files || task->pid == task->tgid);
 }
 
+static __noinline struct scratch *begin_call(struct task_struct *task, __u64 number, long result,
+                                             __u64 start, __u64 now)
+{
+    enum call_kind kind = kind_of(number);
+    struct registers saved;
+    read_saved_registers(&saved, task);
+    struct file *file = find_file(kind, &saved, task, result);
+    __u32 pid = target_pid(task);
+    void *ring = pid && is_wanted(kind, file, task) ? ring_for_marker(task, now) : NULL;
+    struct scratch *scratch = ring ? scratch_begin(RECORD_CALL, task, pid, now) : NULL;
+    if (!scratch)
+        return NULL;
+    struct call_payload *payload = (void *)(&scratch->record + 1);
+    *payload = (struct call_payload){start, result, number};
+    describe_subject(payload, kind, &saved, task, file);
+    scratch->size += scratch->record.payload_size = (sizeof *payload + payload->size + 7) / 8 * 8;
+    return scratch;
+}
+
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_call_end, void *registers, long result)
 {
@@ -172,18 +191,14 @@ int BPF_PROG(on_call_end, void *registers, long result)
     if (kind == CALL_IGNORED || (kind < CALL_CONNECT && now - start < threshold))
         return 0;
 
-    struct registers saved;
-    read_saved_registers(&saved, task);
-    struct file *file = find_file(kind, &saved, task, result);
-    __u32 pid = target_pid(task);
-    void *ring = pid && is_wanted(kind, file, task) ? ring_for_marker(task, now) : NULL;
-    struct scratch *scratch = ring ? scratch_begin(RECORD_CALL, task, pid, now) : NULL;
+    struct scratch *scratch = begin_call(task, number, result, start, now);
+    void *ring = own_ring();
     if (!scratch)
         return 0;
-    struct call_payload *payload = (void *)(&scratch->record + 1);
-    *payload = (struct call_payload){start, result, number};
-    describe_subject(payload, kind, &saved, task, file);
-    scratch->size += scratch->record.payload_size = (sizeof *payload + payload->size + 7) / 8 * 8;
+    if (!ring) {
+        scratch_discard(scratch);
+        return 0;
+    }
     if (walk_stacks(scratch, NULL, task, ring) && !scratch_submit(scratch, ring))
         count(COUNT_MARKERS_LOST, 1);
     count(COUNT_BPF_NANOSECONDS, bpf_ktime_get_ns() - now);

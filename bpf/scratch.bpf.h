@@ -43,8 +43,9 @@ static __always_inline void *scratch_tail(struct scratch *scratch)
     return scratch->bytes + scratch->size % RECORD_BYTES_MAX;
 }
 
-static __always_inline struct scratch *
-scratch_begin(enum record_kind kind, struct task_struct *task, __u32 pid, __u64 time)
+/* Apart, since before Linux 6.13 a whole chain of calls has only 512 bytes of stack. */
+static __noinline struct scratch *scratch_begin(enum record_kind kind, struct task_struct *task,
+                                                __u32 pid, __u64 time)
 {
     __u32 cpu = bpf_get_smp_processor_id();
     struct scratch *scratch = bpf_map_lookup_elem(&scratches, &cpu);

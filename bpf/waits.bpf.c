@@ -180,8 +180,8 @@ __noinline int send_due_wait(void)
     return 0;
 }
 
-static __always_inline void leave_cpu(struct thread_state *state, struct task_struct *task,
-                                      bool is_blocked, __u32 task_state, __u64 now)
+static __noinline void leave_cpu(struct thread_state *state, struct task_struct *task,
+                                 bool is_blocked, __u32 task_state, __u64 now)
 {
     state->woken = is_blocked ? 0 : now;
     state->is_uninterruptible = task_state & TASK_UNINTERRUPTIBLE;
@@ -197,8 +197,8 @@ static __always_inline void leave_cpu(struct thread_state *state, struct task_st
     }
 }
 
-static __always_inline void enter_cpu(struct thread_state *state, struct task_struct *task,
-                                      struct cpu_waits *cpu, __u64 now)
+static __noinline void enter_cpu(struct thread_state *state, struct task_struct *task,
+                                 struct cpu_waits *cpu, __u64 now)
 {
     __u64 since = __sync_lock_test_and_set(&state->off_since, 0);
     if (!since)
@@ -239,7 +239,10 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *previous, struct 
     cpu->is_due = false;
     struct thread_state *leaving = state_of(previous);
     struct thread_state *entering = state_of(next);
-    if (!leaving && !entering)
+    /* Or the compiler joins the two pointers with an OR, which older verifiers refuse. */
+    bool is_leaving = leaving;
+    barrier_var(is_leaving);
+    if (!is_leaving && !entering)
         return 0;
     __u64 now = bpf_ktime_get_ns();
     if (leaving)
