@@ -202,6 +202,21 @@ def test_a_new_token_an_expired_watch_and_an_outage_are_survived(cprof, node, ap
     assert run.stderr.count("cannot watch") == 1
 
 
+@pytest.mark.parametrize("features", ["wall", "memory"])
+def test_processes_that_never_run_are_named_or_left_out_too(cprof, node, features):
+    node.program = shutil.which("sleep")
+    for pod in (Pod("wanted", "shop"), Pod("unwanted", "other")):
+        node.write(f"var/log/pods/{pod.namespace}_{pod.name}-1_{pod.uid}/x")
+        node.run(pod.name, pod.cgroup)
+
+    node.record(
+        "--pod-namespace", "shop", "--features", features, "-d", "0.3s", "-o", "a.json"
+    ).wait()
+
+    text = (cprof.folder / "a.json").read_text()
+    assert "pod=wanted-1" in text and "unwanted" not in text
+
+
 def test_a_choice_that_matches_nothing_warns(node):
     node.run("host", "sshd.service")
     run = node.record("--pod-namespace", "absent")

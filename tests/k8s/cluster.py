@@ -80,8 +80,9 @@ class Cluster(ExitStack):
         if BED == "vm":
             # With this in place, containerd confines pods as on a stock node.
             shutil.copy(next(self.runtime.glob("**/sbin/apparmor_parser")), "/sbin")
-            for folder in ("etc/apparmor", "etc/apparmor.d"):
+            for folder in ("etc/apparmor", "etc/apparmor.d", "usr/share/apparmor-features"):
                 shutil.copytree(self.runtime / folder, f"/{folder}", dirs_exist_ok=True)
+            run("apparmor_parser", "--version")
 
     def start_runtime(self, images: list[Path]) -> None:
         addresses = {"type": "host-local", "subnet": "10.244.0.0/24", "routes": [{"dst": SERVICES}]}
@@ -89,7 +90,8 @@ class Cluster(ExitStack):
         write("pods.conflist", {"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]})
         settings = f"""
             version = 2
-            disabled_plugins = ["io.containerd.snapshotter.v1.aufs", "io.containerd.internal.v1.opt"]
+            disabled_plugins = [
+                "io.containerd.snapshotter.v1.aufs", "io.containerd.internal.v1.opt"]
             [plugins."io.containerd.grpc.v1.cri"]
             sandbox_image = "{PAUSE_IMAGE}"
             restrict_oom_score_adj = true

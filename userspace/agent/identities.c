@@ -16,6 +16,8 @@ struct identities {
     struct cgroups *cgroups;
     struct directory *directory;
     GArray *untagged;
+    const struct window *window;
+    uint32_t closing_window; /* later parts can still add processes to it */
 };
 
 static void on_decided(void *identities, uint64_t id, bool is_accepted)
@@ -74,6 +76,7 @@ static bool start(void *state, struct agent *agent, GError **error)
 {
     struct identities *identities = state;
     struct recorder *recorder = agent_recorder(agent);
+    identities->window = &recorder->window;
     identities->cgroups = capture_cgroups(recorder->capture);
     if (!directory_accepts_unknown(identities->directory))
         recorder->cgroup_filter = (struct cgroup_filter){accepts, identities};
@@ -83,15 +86,6 @@ static bool start(void *state, struct agent *agent, GError **error)
 static void tick(void *state, int64_t now)
 {
     catch_up(state, now);
-}
-
-static void process_added(void *state, const struct live_process *process, uint32_t row)
-{
-    struct identities *identities = state;
-    struct directory_entry *entry = entry_of(identities, process->cgroup);
-    if (entry)
-        g_array_append_vals(identities->untagged, &(struct untagged){row, g_rc_box_acquire(entry)},
-                            1);
 }
 
 /* What --tag has set stays. */
@@ -124,6 +118,17 @@ static void add_tags(struct profile *window, uint32_t row, const struct identity
     }
 }
 
+static void process_added(void *state, const struct live_process *process, uint32_t row)
+{
+    struct identities *identities = state;
+    struct directory_entry *entry = entry_of(identities, process->cgroup);
+    if (entry && identities->window->number == identities->closing_window)
+        add_tags(identities->window->profile, row, &entry->identity, identities->config);
+    else if (entry)
+        g_array_append_vals(identities->untagged, &(struct untagged){row, g_rc_box_acquire(entry)},
+                            1);
+}
+
 static void window_closing(void *state, struct profile *window)
 {
     struct identities *identities = state;
@@ -135,6 +140,7 @@ static void window_closing(void *state, struct profile *window)
         add_tags(window, process->row, &process->entry->identity, identities->config);
     }
     g_array_set_size(identities->untagged, 0);
+    identities->closing_window = identities->window->number;
 }
 
 json_t *identities_describe(struct agent *agent)

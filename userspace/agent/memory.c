@@ -75,7 +75,8 @@ static void tick(void *state, int64_t now)
     memory->next_poll = now + POLL_INTERVAL;
     g_autoptr(GArray) threads = task_lister_run(recorder->tasks, 0);
     ARRAY_FOREACH (const struct task_entry, thread, threads) {
-        if (thread->record.tid == thread->record.pid && thread->record.pid != recorder->unborn_pid)
+        if (thread->record.tid == thread->record.pid &&
+            recorder_accepts_process(recorder, &thread->record))
             update(memory, &thread->record,
                    sighting_take(recorder->tracker, &thread->record)->process);
     }

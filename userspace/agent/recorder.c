@@ -78,13 +78,18 @@ uint32_t recorder_add_stack(struct recorder *recorder, struct stack_slot slot,
     return tags;
 }
 
+bool recorder_accepts_process(const struct recorder *recorder, const struct record *record)
+{
+    const struct cgroup_filter *filter = &recorder->cgroup_filter;
+    return record->pid != recorder->unborn_pid &&
+           (!filter->accepts || filter->accepts(filter->context, record->cgroup));
+}
+
 static void take_record(void *context, const struct record *record)
 {
     struct recorder *recorder = context;
     const struct decoder *decoder = &recorder->decoders[record->kind];
-    const struct cgroup_filter *filter = &recorder->cgroup_filter;
-    if (record->pid == recorder->unborn_pid || !decoder->decode ||
-        (filter->accepts && !filter->accepts(filter->context, record->cgroup)) ||
+    if (!decoder->decode || !recorder_accepts_process(recorder, record) ||
         !thread_filter_accepts(recorder->config->threads, record->pid, record->thread_name))
         return;
     decoder->decode(decoder->context, record, sighting_take(recorder->tracker, record));

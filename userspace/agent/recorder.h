@@ -50,6 +50,8 @@ void recorder_apply_features(struct recorder *recorder);
 void recorder_drain(struct recorder *recorder, int64_t until);
 /* The same for records that were made in user space. */
 void recorder_take_records(struct recorder *recorder, const struct record **records, size_t count);
+/* Whatever adds to the window from a record that took neither way must ask this first. */
+bool recorder_accepts_process(const struct recorder *recorder, const struct record *record);
 
 void recorder_begin_window(struct recorder *recorder, int64_t start);
 /* The profile belongs to the worker, which will have named its frames before any later task. */

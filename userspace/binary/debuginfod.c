@@ -12,8 +12,8 @@
 #define FUNCTIONS(X)                                                                               \
     X(debuginfod_begin)                                                                            \
     X(debuginfod_end)                                                                              \
-    X(debuginfod_find_debuginfo) X(debuginfod_set_progressfn) X(debuginfod_set_user_data)          \
-        X(debuginfod_get_user_data)
+    X(debuginfod_find_debuginfo)                                                                   \
+    X(debuginfod_set_progressfn) X(debuginfod_set_user_data) X(debuginfod_get_user_data)
 DEFINE_LIBRARY(client, "libdebuginfod.so.1", FUNCTIONS)
 
 struct debuginfod {

@@ -53,7 +53,8 @@ static bool take_line(struct pod_watch *watch)
     if (watch->has_warned)
         log_info("the Kubernetes API answers again");
     watch->has_warned = false;
-    watch->has_events = watch->is_connected = true;
+    watch->has_events = true;
+    watch->is_connected = true;
     struct pod *pod = pod_parse(object);
     if (pod)
         push(watch,
