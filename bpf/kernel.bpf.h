@@ -184,9 +184,12 @@ enum resident_kind {
 /* Each CPU keeps a few pages to itself before it adds them here. */
 #define MM_PAGES(mm, kind)                                                                         \
     ({                                                                                             \
-        __s64 pages = bpf_core_type_exists(struct mm_rss_stat)                                     \
-                          ? ((struct mm_struct___counted *)(mm))->rss_stat.count[kind].counter     \
-                          : (mm)->rss_stat[kind].count;                                            \
+        __s64 pages = 0;                                                                           \
+        if (bpf_core_type_exists(struct mm_rss_stat))                                              \
+            pages =                                                                                \
+                BPF_CORE_READ((struct mm_struct___counted *)(mm), rss_stat.count[kind].counter);   \
+        else                                                                                       \
+            pages = (mm)->rss_stat[kind].count;                                                    \
         pages > 0 ? pages : 0;                                                                     \
     })
 

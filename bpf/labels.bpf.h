@@ -11,12 +11,11 @@ LABELS_INLINE bool label_memory_read(__u32 tid, void *to, __u64 size, __u64 addr
 
 __noinline int read_module_labels(struct scratch *scratch, __u64 address, __u64 thread_pointer)
 {
-    struct cprof_module module;
-    if (!scratch || !labels_read_module(0, &module, address))
+    if (!scratch || !labels_read_module(0, &scratch->module, address))
         return 0;
-    if (module.switched > scratch->switched)
-        scratch->switched = module.switched;
-    __u64 size = labels_read_block(0, scratch_tail(scratch), &module, thread_pointer);
+    if (scratch->module.switched > scratch->switched)
+        scratch->switched = scratch->module.switched;
+    __u64 size = labels_read_block(0, scratch_tail(scratch), &scratch->module, thread_pointer);
     scratch->record.label_size += size;
     scratch->size += size;
     return 0;

@@ -19,8 +19,11 @@
 
 #if REGISTER_COUNT == 32
 #define CODE_ADDRESS_MASK ((1ULL << 48) - 1) /* arm64 signs return addresses in their top bits */
+#define SCRATCH_REGISTERS 0
 #else
 #define CODE_ADDRESS_MASK (~0ULL)
+/* A rule that uses one of these across a call says that the callee keeps it, as in OpenSSL. */
+#define SCRATCH_REGISTERS 0xf37ULL
 #endif
 
 struct stack_memory;
@@ -106,10 +109,11 @@ STEP_INLINE enum walk_end step_by_rule(struct cursor *cursor, const struct unwin
     if (end != WALK_GOES_ON)
         return end;
 
+    __u64 kept = rule->kind == RULE_SIGNAL ? 0 : cursor->known & SCRATCH_REGISTERS;
     end = step_arrive(cursor, pc, cfa, fp);
     cursor->values[REGISTER_EXTRA] = extra;
-    cursor->known =
-        1ULL << REGISTER_SP | (__u64)has_fp << REGISTER_FP | (__u64)has_extra << REGISTER_EXTRA;
+    cursor->known = kept | 1ULL << REGISTER_SP | (__u64)has_fp << REGISTER_FP |
+                    (__u64)has_extra << REGISTER_EXTRA;
     cursor->on_frame_chain = false;
     if (rule->kind == RULE_SIGNAL) {
         cursor->address++;

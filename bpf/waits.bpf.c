@@ -239,16 +239,11 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *previous, struct 
     cpu->is_due = false;
     struct thread_state *leaving = state_of(previous);
     struct thread_state *entering = state_of(next);
-    /* Or the compiler joins the two pointers with an OR, which older verifiers refuse. */
-    bool is_leaving = leaving;
-    barrier_var(is_leaving);
-    if (!is_leaving && !entering)
-        return 0;
-    __u64 now = bpf_ktime_get_ns();
+    __u64 now = leaving ? bpf_ktime_get_ns() : 0;
     if (leaving)
         leave_cpu(leaving, previous, !is_preempted && previous_state, previous_state, now);
     if (entering)
-        enter_cpu(entering, next, cpu, now);
+        enter_cpu(entering, next, cpu, now ?: bpf_ktime_get_ns());
     return 0;
 }
 

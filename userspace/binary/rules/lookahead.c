@@ -13,6 +13,7 @@
 #define STEPS_MAX 20000
 #define PATHS_MAX 256
 #define STORES_MAX 16
+#define DIRECT_CALL 0xe8
 #define LOST ((struct unwind_place){.base = BASE_LOST})
 
 struct store {
@@ -23,7 +24,7 @@ struct store {
 struct path {
     uint64_t address;
     struct unwind_place values[REGISTER_COUNT];
-    struct unwind_place sp_at_call; /* of the latest */
+    struct unwind_place sp_at_call; /* of the latest call that may not return */
     unsigned store_count;
     struct store stores[STORES_MAX];
 };
@@ -132,10 +133,9 @@ static struct unwind_place pop(struct path *path)
     return value;
 }
 
-static void note_call(struct path *path)
+static void clobber(struct path *path)
 {
     static const uint8_t clobbered[] = {0, 1, 2, 4, 5, 8, 9, 10, 11};
-    path->sp_at_call = path->values[REGISTER_SP];
     for (size_t i = 0; i < G_N_ELEMENTS(clobbered); i++)
         path->values[clobbered[i]] = LOST;
 }
@@ -166,7 +166,7 @@ static void execute(struct path *path, const struct instruction *instruction)
         path->values[REGISTER_SP] = path->values[REGISTER_FP];
         path->values[REGISTER_FP] = pop(path);
     } else if (mnemonic == ZYDIS_MNEMONIC_CALL) {
-        note_call(path);
+        clobber(path);
     } else {
         for (unsigned i = 0; i < instruction->head.operand_count; i++) {
             if (instruction->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
@@ -193,6 +193,10 @@ static bool conclude(const struct path *path, struct unwind_rule *rule)
 {
     struct unwind_place sp = path->values[REGISTER_SP];
     struct unwind_place cfa = plus(sp, 8);
+    for (unsigned i = 0; i < path->store_count; i++) {
+        if (are_equal(path->stores[i].address, sp))
+            return false;
+    }
     /* A call that never returns is followed by the next function, which leaves the stack as it was.
      */
     if (cfa.base == BASE_LOST || cfa.load == LOADED_TWICE || are_equal(sp, path->sp_at_call) ||
@@ -208,6 +212,33 @@ static bool is_dead_end(ZydisMnemonic mnemonic)
 {
     return mnemonic == ZYDIS_MNEMONIC_HLT || mnemonic == ZYDIS_MNEMONIC_UD2 ||
            mnemonic == ZYDIS_MNEMONIC_INT3;
+}
+
+/* Whether the code leads straight to a `ret`, as the helpers of hand-written assembly do. */
+static bool surely_returns(struct search *search, uint64_t address)
+{
+    struct instruction instruction;
+    while (search->steps++ < STEPS_MAX && decode(search, address, &instruction)) {
+        ZydisInstructionCategory category = instruction.head.meta.category;
+        if (category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_CALL ||
+            category == ZYDIS_CATEGORY_UNCOND_BR || category == ZYDIS_CATEGORY_SYSCALL ||
+            is_dead_end(instruction.head.mnemonic))
+            return category == ZYDIS_CATEGORY_RET;
+        address += instruction.head.length;
+    }
+    return false;
+}
+
+/* The path stands right after the call. */
+static void note_call(struct search *search, struct path *path)
+{
+    struct __attribute__((packed)) {
+        uint8_t opcode;
+        int32_t distance;
+    } call;
+    if (!elf_file_read(search->file, path->address - sizeof call, &call, sizeof call) ||
+        call.opcode != DIRECT_CALL || !surely_returns(search, path->address + call.distance))
+        path->sp_at_call = path->values[REGISTER_SP];
 }
 
 /* Follows one path, and queues the others. Those that come to a call are put off. */
@@ -227,6 +258,8 @@ static bool follow(struct search *search, struct path *path, struct unwind_rule 
             return target->type == ZYDIS_OPERAND_TYPE_MEMORY &&
                    target->mem.base == ZYDIS_REGISTER_RIP && conclude(path, rule);
         execute(path, &instruction);
+        if (category == ZYDIS_CATEGORY_CALL)
+            note_call(search, path);
         bool is_branch =
             category == ZYDIS_CATEGORY_COND_BR && target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
         if (category == ZYDIS_CATEGORY_UNCOND_BR)
@@ -280,13 +313,18 @@ bool rule_by_lookahead(const struct elf_file *file, uint64_t address, bool is_in
     struct search search = {file, .visited = g_hash_table_new(NULL, NULL)};
     ZydisDecoderInit(&search.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     struct path first = first_path(address + is_in_call);
-    if (is_in_call)
-        note_call(&first);
+    if (is_in_call) {
+        clobber(&first);
+        note_call(&search, &first);
+    }
     bool is_found = follow(&search, &first, &found->rule);
     while (!is_found && search.paths.length) {
         g_autofree struct path *path = g_queue_pop_head(&search.paths);
         is_found = follow(&search, path, &found->rule);
     }
+    /* A caller has only these left. */
+    uint8_t base = found->rule.cfa.base;
+    is_found &= !is_in_call || base == REGISTER_SP || base == REGISTER_FP || base == REGISTER_EXTRA;
     found->range = (struct range){
         address, is_found && !is_in_call ? find_end(&search, address, &found->rule) : address + 1};
     g_queue_clear_full(&search.paths, g_free);

@@ -32,7 +32,7 @@ static bool rule_from_tables(struct elf_file *file, uint64_t address, struct ran
 
 static struct ranged_rule find_rule(struct elf_file *file, uint64_t address, enum offset_kind kind)
 {
-    struct ranged_rule found, other;
+    struct ranged_rule found, other = {0};
     if (rule_from_tables(file, address, &found))
         return found;
     rule_from_code(file, address, &found);
