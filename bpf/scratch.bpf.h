@@ -22,7 +22,7 @@ struct scratch {
     __u64 copy_to;
     __u64 copy_is_blind;
     struct cprof_module module; /* here because the BPF stack is small */
-    struct code_range range; /* the last one used */
+    struct code_range range;    /* the last one used */
     struct cursor cursor;
     struct stack_memory memory;
     union {

@@ -11,7 +11,7 @@ from support.profile_json import Profile
 
 WHOLE, CUT, NO_USER_PART = "whole", "cut", "no user part"
 START_BYTES = 64  # the loader's _start is the longest, and makes its last call before this
-FIRST_FUNCTIONS = ("_start", "_dl_start_user", "__libc_start_main_impl", "start_thread")
+FIRST_FUNCTIONS = ("_start", "_dl_start_user", "__libc_start_call_main", "start_thread")
 PERF_DEPTH_LIMIT = 127
 
 

@@ -82,7 +82,11 @@ def adopt_orphans() -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def finish(process: "subprocess.Popen[str]", stop: signal.Signals | None = None) -> Usage:
+def finish(
+    process: "subprocess.Popen[str]",
+    stop: signal.Signals | None = None,
+    expected: Sequence[int] = (0,),
+) -> Usage:
     """Waits for a process from running() and all of its group, and adds up what they used."""
     if stop:
         os.kill(process.pid, stop)
@@ -94,6 +98,6 @@ def finish(process: "subprocess.Popen[str]", stop: signal.Signals | None = None)
             peak = max(peak, usage.ru_maxrss * 1024)
             if pid == process.pid:
                 process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, -stop if stop else 0):
+    if process.returncode not in (*expected, -stop if stop else 0):
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return Usage(seconds, peak)

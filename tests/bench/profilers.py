@@ -10,6 +10,8 @@ from support.host import need
 from support.processes import running, wait_for_cpu
 from support.profile_json import load
 
+NO_LINES = ("--features", "-lines")  # perf is not asked for them either
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -24,7 +26,7 @@ class Cost:
 
 def cprof_cost(bench: Bench, pid: int, hertz: int, samples: int) -> Cost:
     with bench.cprof() as cprof:
-        recording = cprof.start("-p", pid, "-F", hertz, "-o", "profile.json.gz")
+        recording = cprof.start("-p", pid, "-F", hertz, *NO_LINES, "-o", "profile.json.gz")
         wait_for_cpu(pid, samples / hertz)
         usage = finish(recording.process, signal.SIGINT)
         profile = load(cprof.folder / "profile.json.gz")

@@ -82,7 +82,7 @@ def prepared(name: str, folder: Path) -> Iterator[tuple[str, ...]]:
         (folder / file).write_text(text)
     (folder / "redis-server").symlink_to(need("redis-check-rdb"))
     if name != "postgres":
-        yield ("sh", "-c", SCRIPTS[name])
+        yield ("sh", "-c", SCRIPTS.get(name, ""))
         return
     with postgres() as (_, command):
         server = f"setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups {' '.join(command)}"

@@ -64,7 +64,7 @@ struct capture *capture_new(const struct capture_options *options, GError **erro
     if (!target_fill_settings(&options->target, &capture->settings, error))
         return NULL;
     capture->query = query_new(error);
-    if (!capture->query || !query_own_namespace(capture->query, &capture->settings, error) ||
+    if (!capture->query || !query_own_namespace(&capture->settings, error) ||
         !load_sampler(capture, error))
         return NULL;
     capture->cpus = cpus_new(bpf_program__fd(capture->sampler->progs.take_sample),

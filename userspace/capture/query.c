@@ -1,9 +1,13 @@
 #include "capture/query.h"
 
 #include <bpf/bpf.h>
+#include <sys/stat.h>
 
 #include "capture/programs.h"
+#include "namespace.skel.h"
 #include "query.skel.h"
+
+#define HOST_PID_NAMESPACE 0xEFFFFFFCU /* its inode, which the kernel fixes */
 
 struct query {
     struct query_bpf *programs;
@@ -32,13 +36,21 @@ static bool run(const struct bpf_program *program, uint64_t argument)
     return bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0;
 }
 
-bool query_own_namespace(struct query *query, struct settings *settings, GError **error)
+bool query_own_namespace(struct settings *settings, GError **error)
 {
-    if (!run(query->programs->progs.find_own_namespace, 0))
-        return fail_errno(error, "cannot ask the kernel for cprof's PID namespace");
-    settings->pid_level = query->programs->bss->own_pid_level;
-    settings->pid_namespace = query->programs->bss->own_pid_namespace;
-    return true;
+    /* The host's needs no translation, which spares reading the kernel's BTF once more. */
+    struct stat own;
+    if (stat("/proc/self/ns/pid", &own) == 0 && own.st_ino == HOST_PID_NAMESPACE)
+        return true;
+    struct namespace_bpf *programs = namespace_bpf__open_and_load();
+    bool is_found =
+        (programs && run(programs->progs.find_own_namespace, 0)) || programs_fail(error);
+    if (is_found) {
+        settings->pid_level = programs->bss->own_pid_level;
+        settings->pid_namespace = programs->bss->own_pid_namespace;
+    }
+    namespace_bpf__destroy(programs);
+    return is_found;
 }
 
 struct kernel_symbol query_kernel_symbol(struct query *query, uint64_t address)

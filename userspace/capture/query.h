@@ -13,7 +13,7 @@ struct query *query_new(GError **error);
 void query_free(struct query *query);
 DEFINE_AUTO(query)
 
-bool query_own_namespace(struct query *query, struct settings *settings, GError **error);
+bool query_own_namespace(struct settings *settings, GError **error);
 
 struct kernel_symbol {
     const char *name;   /* NULL if the kernel has none for the address */

@@ -9,9 +9,9 @@ from support.host import Missing
 from support.processes import wait_until
 
 
-def own_cgroup(version: int) -> Path:
-    """Ours in the unified hierarchy, or in version 1's for the pids controller."""
-    controller = "pids" if version == 1 else ""
+def own_cgroup(version: int, controller: str = "pids") -> Path:
+    """Ours in the unified hierarchy, or in version 1's for the controller."""
+    controller = controller if version == 1 else ""
     for mount in Path("/proc/mounts").read_text().splitlines():
         _, place, kind, options, *_ = mount.split()
         if kind == "cgroup2" if version == 2 else kind == "cgroup" and controller in options:

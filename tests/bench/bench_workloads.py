@@ -1,0 +1,32 @@
+"""The CPU and memory of each profiler on PATH, on many kinds of work. Start-up is included."""
+
+from collections.abc import Iterator
+
+import peers
+from bench_peers import build, service, trial
+from harness import Bench, Figure
+from programs import SCRIPTS
+from support import workloads
+
+
+def scripts(seconds: float) -> dict[str, str]:
+    return {
+        "idle": f"sleep {seconds}",
+        "service": service(seconds),
+        "build": build(seconds),
+        "chromium": SCRIPTS["chromium"].replace("unshare --net ", ""),
+        "1,000 frames": f"{workloads.build('recurse.c')} 1000 {seconds}",
+        "2,000 threads": f"{workloads.build('crowd.c')} 2000 {seconds}",
+        "python3": f"for i in 1 2 3; do {SCRIPTS['python3']}; done",
+    }
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    for work, script in scripts(4 * bench.scale).items():
+        for hertz in (19, 97, 997) if work in ("service", "build") else (97,):
+            for name, profiler in peers.on_path().items():
+                runs = [trial(bench, profiler, script, hertz) for _ in range(bench.repeats)]
+                yield Figure(
+                    f"{work}, {hertz} Hz: {name}", [1000 * run.cpu_seconds for run in runs], "ms"
+                )
+                yield Figure("  peak memory", [run.mebibytes for run in runs], "MiB")
