@@ -48,8 +48,9 @@ struct settings {
 struct switches {
     __u32 paused;
     __u32 kernel_stacks;
-    __u32 labels;      /* whether any process may have some */
-    __u32 marker_rate; /* what one process may send in a second; 0 sets no limit */
+    __u32 runtime_processes; /* how many have a struct runtime_setup */
+    __u32 labels;            /* whether any process may have some */
+    __u32 marker_rate;       /* what one process may send in a second; 0 sets no limit */
 };
 
 /* ---- Counters, one set for each CPU ---- */
@@ -141,10 +142,13 @@ struct record {
     __u16 label_size;
     __u32 table_version; /* of the code table that the walk used */
     __u32 copy_size;
+    __u16 frame_notes; /* these three are for language runtimes: see runtime.h */
+    __u16 attached_size;
+    __u32 meets_new_code;
     /*
      * Followed by the payload, the labels, the kernel addresses and the user frames, innermost
-     * first. After a miss come a struct cursor at the last frame and the stack from its red zone
-     * up.
+     * first, then frame notes and attachments. After a miss come a struct cursor at the last frame
+     * and the stack from its red zone up.
      */
 };
 

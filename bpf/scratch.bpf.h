@@ -3,6 +3,7 @@
 
 #include "bpf/cursor.h"
 #include "bpf/record.bpf.h"
+#include "bpf/runtime.h"
 
 #define PAGE_BYTES 4096
 #define SLICE_BYTES 1024
@@ -25,6 +26,7 @@ struct scratch {
     struct code_range range;    /* the last one used */
     struct cursor cursor;
     struct stack_memory memory;
+    struct runtime_work work;
     union {
         struct record record;
         __u8 bytes[RECORD_BYTES_MAX + 2 * PAGE_BYTES];
@@ -67,8 +69,8 @@ static __always_inline void scratch_discard(struct scratch *scratch)
 static __always_inline bool scratch_submit(struct scratch *scratch, void *ring)
 {
     const struct record *record = &scratch->record;
-    bool is_new =
-        record->end == WALK_MISSED_CODE || (record->user_frames && !record->table_version);
+    bool is_new = record->end == WALK_MISSED_CODE || record->meets_new_code ||
+                  (record->user_frames && !record->table_version);
     bool sent = !bpf_ringbuf_output(ring, scratch->bytes, scratch->size % RECORD_BYTES_MAX,
                                     wakeup_flag(ring, record->time, is_new));
     scratch_discard(scratch);

@@ -10,7 +10,7 @@
 
 #include "bpf/labels.bpf.h"
 #include "bpf/registers.bpf.h"
-#include "bpf/step.h"
+#include "bpf/runtimes.bpf.h"
 
 /* Reads on from a little below the address: a frame's saved registers are not asked for in order.
  */
@@ -64,7 +64,7 @@ __noinline int find_rule(const struct rule_table *rules, __u32 file, __u32 offse
 }
 
 __noinline int walk_one_frame(struct scratch *scratch, const struct code_table *table,
-                              const struct rule_table *rules)
+                              const struct rule_table *rules, const struct runtime_setup *runtimes)
 {
     if (!scratch || !rules)
         return WALK_LOST_TRACK;
@@ -75,6 +75,8 @@ __noinline int walk_one_frame(struct scratch *scratch, const struct code_table *
     scratch->size += sizeof(struct user_frame);
     scratch->record.user_frames++;
 
+    if (runtimes)
+        runtimes_watch(scratch);
     if (settings.unwind == UNWIND_LEAF)
         return WALK_LEAF_ONLY;
     if (settings.unwind == UNWIND_FP || cursor->narrow)
@@ -84,7 +86,7 @@ __noinline int walk_one_frame(struct scratch *scratch, const struct code_table *
         !find_code_range(range, table, address))
         return WALK_MISSED_CODE;
     if (range->file == FILE_NONE)
-        return step_by_frame_pointer(cursor, &scratch->memory);
+        return runtimes_step(scratch, runtimes);
     __u32 index = find_rule(rules, range->file, address - range->start + range->offset);
     if (!index)
         return WALK_MISSED_RULE;
@@ -95,11 +97,12 @@ struct walk_loop {
     struct scratch *scratch;
     const struct code_table *table;
     const struct rule_table *rules;
+    const struct runtime_setup *runtimes;
 };
 
 static long walk_next_frame(__u32 index, const struct walk_loop *loop)
 {
-    int end = walk_one_frame(loop->scratch, loop->table, loop->rules);
+    int end = walk_one_frame(loop->scratch, loop->table, loop->rules, loop->runtimes);
     loop->scratch->record.end = end;
     return end != WALK_GOES_ON;
 }
@@ -178,8 +181,10 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
     if (table && table->image != record->image)
         table = NULL;
     record->table_version = table ? table->version : 0;
-    struct walk_loop loop = {scratch, table, only_value(&rule_table)};
+    struct walk_loop loop = {scratch, table, only_value(&rule_table), runtimes_find(record)};
     bpf_loop(USER_FRAMES_MAX, walk_next_frame, &loop, 0);
+    if (loop.runtimes)
+        runtimes_read(scratch, loop.runtimes, task_thread_pointer(task));
 
     if (record->end == WALK_GOES_ON)
         record->end = WALK_TOO_DEEP;

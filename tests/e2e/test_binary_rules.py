@@ -168,7 +168,9 @@ def test_stripped_go_agrees_with_the_cfi_that_it_lost(reader, go_program):
         (r.cfa, row["CFA"]) for r, (_, row) in zip(rules, rows, strict=True) if r.kind == "call"
     ]
     assert len(pairs) > 0.98 * len(rows) > 1000
-    assert [pair for pair in pairs if pair[0] != pair[1]] == []
+    # Functions that switch stacks go by their frame pointer, which their CFI knows nothing of.
+    assert sum(ours == "rbp+16" for ours, _ in pairs) < 100
+    assert [pair for pair in pairs if pair[0] not in (pair[1], "rbp+16")] == []
 
     def rule_at(name, distance=0):
         symbol = next(s for s in elf.symbols if re.fullmatch(rf"runtime\.{name}(\.abi0)?", s))

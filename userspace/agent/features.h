@@ -34,6 +34,9 @@ enum feature_default {
     X(JANK, "jank", OFF, "keeps only the samples of long tasks", "little")                         \
     X(PRIVACY, "privacy", OFF,                                                                     \
       "leaves out label text, tags, and markers' strings, paths and peers", "little")              \
+    X(RUNTIMES, "runtimes", ON,                                                                    \
+      "Python, JavaScript, Java and JIT frames; Go and OpenTelemetry tags",                        \
+      "a look at each new binary; microseconds for each sample of such a program")                 \
     X(LINES, "lines", ON_WHEN_FOCUSED, "files, lines and inlined functions",                       \
       "reads the debug information of sampled code")
 

@@ -6,8 +6,9 @@
 /* X(name) stands for `const struct part name_part`, in agent/name.c. */
 /* clang-format off */
 #define PARTS(X) \
-    X(description) X(identities) X(waits) X(markers) X(allocations) X(prober) X(calls) X(memory) \
-    X(power) X(jank) X(debug_fetcher) X(status_line) X(summary) X(metrics) X(control) X(output) X(uploads) X(budget)
+    X(description) X(identities) X(runtimes) X(waits) X(markers) X(allocations) X(prober) \
+    X(calls) X(memory) X(power) X(jank) X(debug_fetcher) X(status_line) X(summary) X(metrics) \
+    X(control) X(output) X(uploads) X(budget)
 /* clang-format on */
 
 enum {

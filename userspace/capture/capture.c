@@ -14,6 +14,7 @@ struct capture {
     struct cgroups *cgroups;
     struct switches *switches;
     struct rule_table *rule_table;
+    struct known_functions *known_functions;
     uint64_t *target_pids;
     _Atomic size_t scratch_memory; /* programs are loaded from several threads */
     size_t code_tables;
@@ -47,6 +48,8 @@ static bool load_sampler(struct capture *capture, GError **error)
     if (capture->switches)
         capture->rule_table = programs_map(sampler->maps.rule_table, error);
     if (capture->rule_table)
+        capture->known_functions = programs_map(sampler->maps.known_functions, error);
+    if (capture->known_functions)
         capture->target_pids = programs_map(sampler->maps.target_pids, error);
     if (capture->target_pids)
         capture->cgroups = cgroups_new(bpf_map__fd(sampler->maps.known_cgroups),
@@ -81,6 +84,7 @@ void capture_free(struct capture *capture)
         programs_unmap(capture->sampler->maps.switches, capture->switches);
         programs_unmap(capture->sampler->maps.rule_table, capture->rule_table);
         programs_unmap(capture->sampler->maps.target_pids, capture->target_pids);
+        programs_unmap(capture->sampler->maps.known_functions, capture->known_functions);
         sampler_bpf__destroy(capture->sampler);
     }
     g_clear_pointer(&capture->query, query_free);
@@ -141,6 +145,21 @@ void capture_set_code_table(struct capture *capture, uint32_t pid, const struct 
         capture->code_tables += bpf_map_update_elem(map, &pid, table, BPF_ANY) == 0;
 }
 
+void capture_set_runtime_setup(struct capture *capture, struct runtime_key key,
+                               const struct runtime_setup *setup)
+{
+    int map = bpf_map__fd(capture->sampler->maps.runtime_setups);
+    if (!setup)
+        capture->switches->runtime_processes -= bpf_map_delete_elem(map, &key) == 0;
+    else if (bpf_map_update_elem(map, &key, setup, BPF_EXIST) != 0)
+        capture->switches->runtime_processes += bpf_map_update_elem(map, &key, setup, BPF_ANY) == 0;
+}
+
+struct known_functions *capture_known_functions(struct capture *capture)
+{
+    return capture->known_functions;
+}
+
 struct query *capture_query(struct capture *capture)
 {
     return capture->query;
@@ -161,6 +180,8 @@ struct capture_stats capture_stats(const struct capture *capture)
     }
     stats.kernel_memory += stats.ring_bytes + capture->scratch_memory + sizeof(struct rule_table) +
                            programs_map_size(capture->sampler->maps.target_pids) +
-                           capture->code_tables * sizeof(struct code_table);
+                           capture->code_tables * sizeof(struct code_table) +
+                           sizeof(struct known_functions) +
+                           capture->switches->runtime_processes * sizeof(struct runtime_setup);
     return stats;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/rule_table.h"
+#include "bpf/runtime.h"
 #include "capture/cgroups.h"
 #include "capture/drain.h"
 #include "capture/query.h"
@@ -44,6 +45,10 @@ void capture_drain(struct capture *capture, int64_t until, const struct drain_ha
 struct rule_table *capture_rule_table(struct capture *capture);
 /* A NULL table removes the process's. */
 void capture_set_code_table(struct capture *capture, uint32_t pid, const struct code_table *table);
+/* A NULL setup removes the process's. */
+void capture_set_runtime_setup(struct capture *capture, struct runtime_key key,
+                               const struct runtime_setup *setup);
+struct known_functions *capture_known_functions(struct capture *capture);
 struct query *capture_query(struct capture *capture);
 
 struct capture_stats {

@@ -7,6 +7,7 @@
 
 #include "bpf/cursor.h"
 #include "bpf/records.h"
+#include "bpf/runtime.h"
 
 static inline const void *record_payload(const struct record *record)
 {
@@ -28,6 +29,16 @@ static inline const struct user_frame *record_user_frames(const struct record *r
     return (const struct user_frame *)(record_kernel_frames(record) + record->kernel_frames);
 }
 
+static inline const struct frame_note *record_frame_notes(const struct record *record)
+{
+    return (const struct frame_note *)(record_user_frames(record) + record->user_frames);
+}
+
+static inline const uint8_t *record_attached(const struct record *record)
+{
+    return (const uint8_t *)(record_frame_notes(record) + record->frame_notes);
+}
+
 static inline bool record_missed(const struct record *record)
 {
     return record->end == WALK_MISSED_RULE || record->end == WALK_MISSED_CODE;
@@ -36,7 +47,7 @@ static inline bool record_missed(const struct record *record)
 /* These two are there only after a miss. The cursor is CURSOR_SENT_SIZE bytes long. */
 static inline const void *record_cursor(const struct record *record)
 {
-    return record_user_frames(record) + record->user_frames;
+    return record_attached(record) + record->attached_size;
 }
 
 static inline const uint8_t *record_stack_copy(const struct record *record)

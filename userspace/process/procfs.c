@@ -57,6 +57,16 @@ int64_t procfs_status_number(uint32_t tid, const char *key)
     return line ? g_ascii_strtoll(line + strlen(label), NULL, 10) : 0;
 }
 
+uint32_t procfs_own_pid(uint32_t pid)
+{
+    g_autofree char *text = read_entry(pid, "status");
+    char *line = text ? strstr(text, "\nNSpid:\t") : NULL;
+    if (!line)
+        return pid;
+    *strchrnul(line + 1, '\n') = '\0';
+    return g_ascii_strtoull(strrchr(line, '\t'), NULL, 10);
+}
+
 /* A line reads "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE   NAME". */
 static void fill_from_line(char *line, struct address_space **space, int64_t now)
 {

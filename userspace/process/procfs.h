@@ -16,6 +16,8 @@ bool procfs_read_stat(uint32_t tid, struct procfs_stat *stat);
 bool procfs_is_running(uint32_t pid);
 /* A number in /proc/PID/status, such as "Tgid" or "RssAnon", or 0. */
 int64_t procfs_status_number(uint32_t tid, const char *key);
+/* Its pid in its own PID namespace; `pid` itself if it has ended. */
+uint32_t procfs_own_pid(uint32_t pid);
 
 /* Adds the executable mappings that overlap none in `space`. */
 bool procfs_fill_mappings(uint32_t tid, struct address_space **space);

@@ -13,6 +13,13 @@ uint32_t native_frames_library(struct profile *profile, const char *path,
     return table_intern(&profile->libraries, &library);
 }
 
+static uint32_t category_of(struct profile *profile, const struct source_frame *source)
+{
+    if (!source->file || !g_str_has_suffix(source->file, ".go"))
+        return NONE;
+    return table_intern(&profile->categories, &(struct category){profile_intern(profile, "Go")});
+}
+
 void native_frames_append(struct profile *profile, uint32_t library,
                           const struct address_name *name, GArray *frames)
 {
@@ -38,6 +45,7 @@ void native_frames_append(struct profile *profile, uint32_t library,
             .address = name->address,
             .line = source->line,
             .inline_depth = depth,
+            .category = category_of(profile, source),
         };
         g_array_append_val(frames, frame);
     }

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "bpf/labels.h"
+#include "bpf/runtime.h"
 
 #define STACK_COPY_MAX (256 * 1024)
 
@@ -67,6 +68,8 @@ struct record *sleeper_read(const struct sleeper *sleeper, enum unwind_mode mode
     struct user_frame leaf = {sleeper->cursor.address, sleeper->cursor.values[REGISTER_SP]};
     g_byte_array_append(bytes, (const guint8 *)&leaf, sizeof leaf);
     header.user_frames = 1;
+    struct attachment asleep = {sleeper->thread_pointer, ATTACHED_ASLEEP};
+    g_byte_array_append(bytes, (const guint8 *)&asleep, header.attached_size = sizeof asleep);
     header.end = mode == UNWIND_LEAF ? WALK_LEAF_ONLY : WALK_MISSED_CODE;
     g_byte_array_append(bytes, (const guint8 *)&sleeper->cursor, CURSOR_SENT_SIZE);
     header.copy_size = mode == UNWIND_LEAF ? 0 : add_stack(bytes, sleeper);

@@ -1,6 +1,7 @@
 #include "unwind/stack_builder.h"
 
-#define LINKS_MAX (USER_FRAMES_MAX + INSERTED_FRAMES_MAX + KERNEL_FRAMES_MAX + 2)
+#define LINKS_MAX                                                                                  \
+    (USER_FRAMES_MAX + SCRIPT_FRAMES_MAX + INSERTED_FRAMES_MAX + KERNEL_FRAMES_MAX + 2)
 #define RECENT_STACKS 256
 
 /* One level of a stack: an offset in a file or, without a file, a finished frame. */
@@ -21,6 +22,7 @@ struct stack_builder {
     struct namer *namer;
     struct kernel_frames *kernel;
     struct profile *profile;
+    struct script_frames scripts;
     struct recent_stack recent[RECENT_STACKS]; /* by tid */
     struct link located[USER_FRAMES_MAX];      /* innermost first */
     struct link links[LINKS_MAX];              /* outermost first */
@@ -65,9 +67,11 @@ static uint32_t locate_frames(struct stack_builder *builder, struct stack_parts 
             parts->end = WALK_LOST_TRACK;
             if (i > 0)
                 return i;
+            builder->scripts.states[0] = NATIVE_IN_FILE;
             builder->located[0] = named_link(builder, FUNCTION_NOTE, "[unknown]");
             return 1;
         }
+        builder->scripts.states[i] = locator->file ? NATIVE_IN_FILE : NATIVE_GENERATED;
         builder->located[i] = locator->file
                                   ? (struct link){locator->file, locator_offset(locator, address)}
                                   : named_link(builder, FUNCTION_JIT, "[generated code]");
@@ -86,7 +90,9 @@ static struct link *add_user_links(struct stack_builder *builder, const struct s
                                                      : parts->user[count].sp + RED_ZONE;
         for (; inserted < inserted_end && inserted->sp >= top; inserted++)
             *link++ = (struct link){.value = inserted->frame};
-        *link++ = builder->located[count];
+        for (uint32_t frame;
+             script_frames_next(&builder->scripts, builder->profile, count, &frame);)
+            *link++ = frame != NONE ? (struct link){.value = frame} : builder->located[count];
     }
     for (; inserted < inserted_end; inserted++)
         *link++ = (struct link){.value = inserted->frame};
@@ -123,6 +129,10 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct stack_parts *
 {
     const struct record *record = parts->record;
     uint32_t user_count = locate_frames(builder, parts, locator);
+    script_frames_find(&builder->scripts, parts->runtimes, locator->process,
+                       (struct runtime_stack){(int64_t)record->time, parts->end == WALK_WHOLE,
+                                              parts->user, NULL, user_count, parts->notes,
+                                              parts->note_count, record_attachments(record)});
     struct link *link = builder->links;
     if (parts->end == WALK_TOO_DEEP)
         *link++ = named_link(builder, FUNCTION_NOTE, "[truncated]");

@@ -5,6 +5,7 @@
 #include "unwind/kernel_frames.h"
 #include "unwind/locator.h"
 #include "unwind/namer.h"
+#include "unwind/script_frames.h"
 
 #define FRAME_INCOMPLETE "[incomplete]"
 #define INSERTED_FRAMES_MAX 256
@@ -20,6 +21,9 @@ struct stack_parts {
     const struct user_frame *user; /* innermost first */
     uint32_t user_count;
     enum walk_end end;
+    struct runtimes *runtimes; /* or NULL */
+    const struct frame_note *notes;
+    uint32_t note_count;
     const struct inserted_frame *inserted; /* outermost first */
     uint32_t inserted_count;
     uint32_t leaf; /* a frame to put last, or NONE */

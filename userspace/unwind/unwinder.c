@@ -27,6 +27,7 @@ struct unwinder {
     struct file_pool *files;
     uint32_t file_id_round;
     struct binary_reader *reader;
+    struct runtimes *runtimes;
     struct rules rules;
     struct code_tables *tables;
     struct kernel_frames *kernel;
@@ -66,6 +67,16 @@ void unwinder_free(struct unwinder *unwinder)
     g_free(unwinder);
 }
 
+void unwinder_set_runtimes(struct unwinder *unwinder, struct runtimes *runtimes)
+{
+    unwinder->runtimes = runtimes;
+}
+
+struct binary_reader *unwinder_reader(struct unwinder *unwinder)
+{
+    return unwinder->reader;
+}
+
 void unwinder_begin_window(struct unwinder *unwinder, struct profile *profile)
 {
     unwinder->profile = profile;
@@ -87,6 +98,7 @@ static void complete(struct unwinder *unwinder, const struct stack_request *requ
     parts.record = request->record;
     parts.inserted = request->inserted;
     parts.inserted_count = request->inserted_count;
+    parts.runtimes = unwinder->runtimes;
     parts.leaf = request->leaf;
     for (; parts.user_count > 1 && parts.user->sp <= request->floor; parts.user_count--)
         parts.user++;
@@ -117,6 +129,8 @@ static void advance(struct unwinder *unwinder, struct pending *pending,
         .user = (const void *)walk->frames->data,
         .user_count = walk->frames->len,
         .end = walk->end,
+        .notes = (const void *)walk->notes->data,
+        .note_count = walk->notes->len,
     };
     complete(unwinder, &pending->request, parts, &walk->locator);
     walk_clear(walk);
@@ -131,7 +145,8 @@ static void start_walk(struct unwinder *unwinder, const struct stack_request *re
     pending->request.inserted = pending->inserted;
     if (inserted_size)
         memcpy(pending->inserted, request->inserted, inserted_size);
-    walk_init(&pending->walk, request->record, request->process, unwinder->files);
+    walk_init(&pending->walk, request->record, request->process, unwinder->files,
+              unwinder->runtimes);
     advance(unwinder, pending, NULL);
 }
 
@@ -144,6 +159,8 @@ void unwinder_submit(struct unwinder *unwinder, const struct stack_request *requ
         .user = record_user_frames(record),
         .user_count = code_tables_trusted_frames(unwinder->tables, request->process, record),
         .end = record->end,
+        .notes = record_frame_notes(record),
+        .note_count = record->frame_notes,
     };
     if (parts.user_count < record->user_frames) {
         parts.end = WALK_CODE_REPLACED;

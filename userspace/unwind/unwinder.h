@@ -10,6 +10,10 @@ struct unwinder *unwinder_new(struct capture *capture, struct file_pool *files,
                               struct namer *namer);
 void unwinder_free(struct unwinder *unwinder);
 
+/* `runtimes` may be NULL. No submitted record may be waiting. */
+void unwinder_set_runtimes(struct unwinder *unwinder, struct runtimes *runtimes);
+struct binary_reader *unwinder_reader(struct unwinder *unwinder);
+
 void unwinder_begin_window(struct unwinder *unwinder, struct profile *profile);
 /* Adds to the profile's tallies how the stacks of its samples ended. */
 void unwinder_end_window(struct unwinder *unwinder);

@@ -1,28 +1,24 @@
 #include "unwind/walk.h"
 
-#include "bpf/step.h"
-
-STEP_INLINE bool stack_memory_read(struct stack_memory *memory, __u64 address, __u64 *word)
-{
-    uint64_t offset = address - memory->start;
-    if (offset > memory->size || memory->size - offset < sizeof *word)
-        return false;
-    memcpy(word, memory->bytes + offset, sizeof *word);
-    return true;
-}
+#include "unwind/script_frames.h"
 
 void walk_init(struct walk *walk, const struct record *record, struct live_process *process,
-               struct file_pool *files)
+               struct file_pool *files, struct runtimes *runtimes)
 {
     locator_init(&walk->locator, process, files, (int64_t)record->time);
     memcpy(&walk->cursor, record_cursor(record), CURSOR_SENT_SIZE);
+    struct attachments attachments = record_attachments(record);
     walk->memory = (struct stack_memory){
         .start = walk->cursor.values[REGISTER_SP] - RED_ZONE,
         .size = record->copy_size,
         .bytes = record_stack_copy(record),
+        .other = attachments_next(&attachments, ATTACHED_STACK),
     };
     walk->frames = g_array_sized_new(FALSE, FALSE, sizeof(struct user_frame), 64);
     g_array_append_vals(walk->frames, record_user_frames(record), record->user_frames);
+    walk->notes = g_array_new(FALSE, FALSE, sizeof(struct frame_note));
+    g_array_append_vals(walk->notes, record_frame_notes(record), record->frame_notes);
+    walk->runtimes = runtimes;
     walk->end = record->end;
 }
 
@@ -30,6 +26,7 @@ void walk_clear(struct walk *walk)
 {
     locator_clear(&walk->locator);
     g_array_unref(walk->frames);
+    g_array_unref(walk->notes);
 }
 
 static bool locate(struct walk *walk, struct code_tables *tables)
@@ -54,7 +51,8 @@ static enum walk_end step(struct walk *walk, const struct rules *rules, struct c
         return WALK_LOST_TRACK;
     uint32_t file = locator_file_id(&walk->locator);
     if (file == FILE_NONE)
-        return step_by_frame_pointer(&walk->cursor, &walk->memory);
+        return runtimes_step(walk->runtimes, walk->locator.process, &walk->cursor, &walk->memory,
+                             walk->notes);
     uint32_t offset = locator_offset(&walk->locator, walk->cursor.address);
     const struct unwind_rule *rule = rules_find(rules, file, offset);
     if (rule)

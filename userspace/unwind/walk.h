@@ -2,27 +2,24 @@
 #pragma once
 
 #include "capture/record.h"
+#include "runtime/runtimes.h"
 #include "unwind/code_tables.h"
 #include "unwind/locator.h"
 #include "unwind/rules.h"
-
-struct stack_memory {
-    uint64_t start;
-    uint64_t size;
-    const uint8_t *bytes;
-};
 
 struct walk {
     struct locator locator;
     struct stack_memory memory;
     GArray *frames; /* struct user_frame, innermost first; the cursor stands at the last */
+    GArray *notes;  /* struct frame_note */
+    struct runtimes *runtimes; /* or NULL */
     enum walk_end end;
     struct cursor cursor;
 };
 
 /* The record must have missed, and must outlast the walk. */
 void walk_init(struct walk *walk, const struct record *record, struct live_process *process,
-               struct file_pool *files);
+               struct file_pool *files, struct runtimes *runtimes);
 void walk_clear(struct walk *walk);
 
 /*

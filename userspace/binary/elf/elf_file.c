@@ -64,6 +64,11 @@ struct elf_file *elf_file_open_vdso(GError **error)
     return elf_file_open_memory(g_memdup2(image, size), size, error);
 }
 
+struct elf_file *elf_file_new_empty(void)
+{
+    return g_new0(struct elf_file, 1);
+}
+
 void elf_file_free(struct elf_file *file)
 {
     if (!file)
@@ -74,8 +79,8 @@ void elf_file_free(struct elf_file *file)
     dwarf_end(file->dwarf.value);
     elf_file_free(file->debug_file.value);
     elf_end(file->elf);
-    g_array_unref(file->segments);
-    g_ptr_array_unref(file->inflated);
+    g_clear_pointer(&file->segments, g_array_unref);
+    g_clear_pointer(&file->inflated, g_ptr_array_unref);
     g_free(file->own_bytes);
     g_free(file);
 }

@@ -71,6 +71,8 @@ struct elf_file *elf_file_open(int fd, GError **error);
 /* Takes over `bytes`. */
 struct elf_file *elf_file_open_memory(void *bytes, size_t size, GError **error);
 struct elf_file *elf_file_open_vdso(GError **error);
+/* For a question about a file that is no ELF file, and needs only its `search`. */
+struct elf_file *elf_file_new_empty(void);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 

@@ -2,7 +2,11 @@
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
+#define MODULE_ROWS_WORD 17
 #define MODULE_TEXT_WORD 22
+#define MODULE_DATA_WORD_1_18 38
+#define MODULE_DATA_WORD_1_20 40
+#define MAX_INLINED 100
 #define MAX_NAME 65536
 
 struct table_header {
@@ -38,10 +42,13 @@ enum field {
 };
 
 #define VALUE_TABLE_INLINING 2
+#define DATA_INLINED_CALLS 3
+#define NO_DATA UINT32_MAX
 
 struct go_table {
     const struct elf_file *file;
     uint64_t address;
+    uint64_t function_data; /* 0 if it was not found */
     struct table_header header;
 };
 
@@ -99,17 +106,38 @@ static bool find_header(struct go_table *table)
     return false;
 }
 
+/* The module's descriptor begins with the table's address, and then that of the names. */
+static uint64_t find_module(const struct go_table *table)
+{
+    const struct elf_file *file = table->file;
+    struct section section;
+    if (elf_file_find_section(file, ".go.module", &section))
+        return section.header.sh_addr;
+    if (!elf_file_find_section(file, ".noptrdata", &section))
+        return 0;
+    /* Pointers may be in relocations alone, so it is first known by the length of its index. */
+    for (uint64_t at = 0; at < MIN(section.header.sh_size, file->size); at += 8) {
+        uint64_t module = section.header.sh_addr + at;
+        uint64_t rows = 0;
+        elf_file_read(file, module + MODULE_ROWS_WORD * sizeof rows, &rows, sizeof rows);
+        if (rows == table->header.function_count + 1 && pointer_at(file, module) == table->address)
+            return module;
+    }
+    return 0;
+}
+
 static struct go_table *find_table(const struct elf_file *file)
 {
     struct go_table table = {.file = file};
     if (!find_header(&table))
         return NULL;
     /* From Go 1.26 on, only the module's descriptor says where the text starts. */
-    struct section module;
+    uint64_t module = find_module(&table);
     table.header.text =
-        pointer_at(file, elf_file_find_section(file, ".go.module", &module)
-                             ? module.header.sh_addr + MODULE_TEXT_WORD * sizeof(uint64_t)
-                             : table.address + offsetof(struct table_header, text));
+        pointer_at(file, module ? module + MODULE_TEXT_WORD * sizeof(uint64_t)
+                                : table.address + offsetof(struct table_header, text));
+    size_t word = table.header.magic == MAGIC_1_20 ? MODULE_DATA_WORD_1_20 : MODULE_DATA_WORD_1_18;
+    table.function_data = module ? pointer_at(file, module + word * sizeof(uint64_t)) : 0;
     return table.header.text ? g_memdup2(&table, sizeof table) : NULL;
 }
 
@@ -123,35 +151,48 @@ static unsigned flags_field(const struct go_table *table)
     return FIELD_FIRST_LINE + (table->header.magic == MAGIC_1_20);
 }
 
+static const char *name_at(const struct go_table *table, uint32_t offset)
+{
+    return string_at(table, table->address + table->header.names + offset);
+}
+
+bool go_function_at(struct elf_file *file, uint64_t index, struct go_function *function)
+{
+    const struct go_table *table = LAZY_GET(file->go_table, find_table(file));
+    if (!table || index >= table->header.function_count)
+        return false;
+    uint64_t start = table->address + table->header.functions;
+    struct index_row rows[2];
+    if (!elf_file_read(file, start + index * sizeof *rows, rows, sizeof rows))
+        return false;
+    *function = (struct go_function){
+        .table = table,
+        .record = start + rows[0].record,
+        .range = {table->header.text + rows[0].entry, table->header.text + rows[1].entry},
+    };
+    function->name = name_at(table, field_of(function, FIELD_NAME));
+    function->flags = field_of(function, flags_field(table)) >> 8;
+    return true;
+}
+
 bool go_find_function(struct elf_file *file, uint64_t address, struct go_function *function)
 {
     const struct go_table *table = LAZY_GET(file->go_table, find_table(file));
     if (!table)
         return false;
     uint64_t index = table->address + table->header.functions;
-    uint64_t text = table->header.text;
     uint64_t low = 0;
     for (uint64_t high = table->header.function_count; high - low > 1;) {
         uint64_t middle = (low + high) / 2;
-        if (text + word_at(table, index + middle * sizeof(struct index_row)) <= address)
+        if (table->header.text + word_at(table, index + middle * sizeof(struct index_row)) <=
+            address)
             low = middle;
         else
             high = middle;
     }
-    struct index_row rows[2];
-    if (!elf_file_read(file, index + low * sizeof *rows, rows, sizeof rows))
-        return false;
-    *function = (struct go_function){
-        .table = table,
-        .record = index + rows[0].record,
-        .range = {text + rows[0].entry, text + rows[1].entry},
-    };
-    function->name =
-        string_at(table, table->address + table->header.names + field_of(function, FIELD_NAME));
-    function->flags = field_of(function, flags_field(table)) >> 8;
     /* C code that Go's own linker took in has a row, but no tables and no useful name. */
-    return function->name && range_has(function->range, address) &&
-           field_of(function, FIELD_STACK_DEPTHS);
+    return go_function_at(file, low, function) && function->name &&
+           range_has(function->range, address) && field_of(function, FIELD_STACK_DEPTHS);
 }
 
 static uint32_t read_varint(const uint8_t **at, const uint8_t *end)
@@ -197,26 +238,56 @@ bool go_stack_depth(const struct go_function *function, uint64_t address, int32_
     return value_at(function, FIELD_STACK_DEPTHS, address, depth, range);
 }
 
-bool go_source_position(const struct go_function *function, uint64_t address,
-                        struct source_frame *frame)
+static struct source_frame position_at(const struct go_function *function, uint64_t address)
 {
     const struct go_table *table = function->table;
-    int32_t inlined, file, line;
+    int32_t file, line;
     struct range range;
-    if (field_of(function, FIELD_VALUE_TABLE_COUNT) > VALUE_TABLE_INLINING &&
-        value_at(function, flags_field(table) + 1 + VALUE_TABLE_INLINING, address, &inlined,
-                 &range))
-        return false;
     if (!value_at(function, FIELD_FILES, address, &file, &range) ||
         !value_at(function, FIELD_LINES, address, &line, &range))
-        return false;
+        return (struct source_frame){0};
     uint64_t row = (uint64_t)field_of(function, FIELD_UNIT) + file;
     uint32_t name = word_at(table, table->address + table->header.units + row * sizeof name);
-    *frame = (struct source_frame){
-        .file = string_at(table, table->address + table->header.files + name),
-        .line = line,
-        .function_line =
-            table->header.magic == MAGIC_1_20 ? field_of(function, FIELD_FIRST_LINE) : 0,
-    };
-    return true;
+    return (struct source_frame){
+        .file = string_at(table, table->address + table->header.files + name), .line = line};
+}
+
+/* The row of the inlined call that an address lies in: 0 if none, NO_DATA if it cannot be found. */
+static uint64_t inlined_call_at(const struct go_function *function, uint64_t address)
+{
+    const struct go_table *table = function->table;
+    unsigned tables = flags_field(table) + 1;
+    uint32_t table_count = field_of(function, FIELD_VALUE_TABLE_COUNT);
+    int32_t index;
+    struct range range;
+    if (table_count <= VALUE_TABLE_INLINING ||
+        !value_at(function, tables + VALUE_TABLE_INLINING, address, &index, &range))
+        return 0;
+    uint32_t calls = field_of(function, tables + table_count + DATA_INLINED_CALLS);
+    uint64_t row_size = table->header.magic == MAGIC_1_20 ? 16 : 20;
+    return table->function_data && calls != NO_DATA
+               ? table->function_data + calls + index * row_size
+               : NO_DATA;
+}
+
+void go_source_frames(const struct go_function *function, uint64_t address, GArray *frames)
+{
+    const struct go_table *table = function->table;
+    bool has_first_lines = table->header.magic == MAGIC_1_20;
+    /* A row has the callee's name, and then an address whose position is that of the call. */
+    for (uint64_t row; (row = inlined_call_at(function, address));) {
+        uint64_t name = row + (has_first_lines ? 4 : 12);
+        struct source_frame frame = position_at(function, address);
+        frame.function = row == NO_DATA ? NULL : name_at(table, word_at(table, name));
+        if (!frame.function || frames->len == MAX_INLINED) {
+            g_array_set_size(frames, 0);
+            return;
+        }
+        frame.function_line = has_first_lines ? word_at(table, name + 8) : 0;
+        g_array_prepend_val(frames, frame);
+        address = function->range.start + word_at(table, name + 4);
+    }
+    struct source_frame own = position_at(function, address);
+    own.function_line = has_first_lines ? field_of(function, FIELD_FIRST_LINE) : 0;
+    g_array_prepend_val(frames, own);
 }

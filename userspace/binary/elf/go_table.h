@@ -17,10 +17,11 @@ struct go_function {
     uint8_t flags;
 };
 
+/* In the order of addresses. The name may be NULL. */
+bool go_function_at(struct elf_file *file, uint64_t index, struct go_function *function);
 bool go_find_function(struct elf_file *file, uint64_t address, struct go_function *function);
 /* How far the stack pointer is below where it was on entry, and over which range. */
 bool go_stack_depth(const struct go_function *function, uint64_t address, int32_t *depth,
                     struct range *range);
-/* Fails in inlined code, where the table's position would be another function's. */
-bool go_source_position(const struct go_function *function, uint64_t address,
-                        struct source_frame *frame);
+/* Fills an empty array of struct source_frame: the function, then those inlined into it. */
+void go_source_frames(const struct go_function *function, uint64_t address, GArray *frames);

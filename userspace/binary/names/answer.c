@@ -78,8 +78,9 @@ static void write_answer(struct sites *sites, const uint32_t *offsets, const str
     g_byte_array_append(answer, (guint8 *)text->str, text->len);
 }
 
-/* Go's table has the names that its tracebacks show. Its symbols have suffixes such as ".abi0". */
-static void name_go_functions(struct sites *sites, struct elf_file *file, bool with_lines)
+/* Go's table has what its tracebacks show, and lines cost little there. Its symbols have suffixes
+ * such as ".abi0". */
+static void name_go_functions(struct sites *sites, struct elf_file *file)
 {
     for (struct site *site = sites->all; site < sites->all + sites->count; site++) {
         struct go_function function;
@@ -87,9 +88,8 @@ static void name_go_functions(struct sites *sites, struct elf_file *file, bool w
             continue;
         site->name = function.name;
         site->function = function.range;
-        struct source_frame frame;
-        if (with_lines && !site->frames && go_source_position(&function, site->address, &frame))
-            g_array_append_val(site_frames(site), frame);
+        g_array_set_size(site_frames(site), 0);
+        go_source_frames(&function, site->address, site->frames);
     }
 }
 
@@ -110,11 +110,10 @@ static void answer_names(struct elf_file *file, const uint32_t *offsets, size_t 
 
     if (with_lines)
         sites_add_dwarf_lines(&sites, file);
-    name_go_functions(&sites, file, with_lines);
+    name_go_functions(&sites, file);
     sites_name_plt_stubs(&sites, file);
     sites_name_from_symbols(&sites, file);
-    write_answer(&sites, offsets, file, file->go_table.value || debug_file_with(file, "info"),
-                 answer);
+    write_answer(&sites, offsets, file, debug_file_with(file, "info"), answer);
 }
 
 void names_answer(struct elf_file *file, const void *question, size_t size, GByteArray *answer)

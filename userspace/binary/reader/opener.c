@@ -19,6 +19,7 @@
 enum {
     OPEN_AGAIN,
     OPEN_PATH,
+    OPEN_JIT_LOG,
 };
 
 static int refuse(void)
@@ -28,13 +29,14 @@ static int refuse(void)
 }
 
 /* Opening a device, or reading one of the kernel's own files, can have effects. */
-static int open_for_reading(int fd)
+static int open_for_reading(int fd, bool is_log)
 {
     struct stat status;
     struct statfs system;
     if (fstat(fd, &status) != 0)
         return -1;
-    if (!S_ISREG(status.st_mode) || status.st_size < (off_t)sizeof(Elf32_Ehdr))
+    if (!S_ISREG(status.st_mode) ||
+        (is_log ? status.st_nlink > 1 : status.st_size < (off_t)sizeof(Elf32_Ehdr)))
         return refuse();
     if (fstatfs(fd, &system) == 0 &&
         (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC))
@@ -45,13 +47,16 @@ static int open_for_reading(int fd)
     char magic[SELFMAG] = "";
     if (file < 0 || pread(file, magic, SELFMAG, 0) < 0)
         return -1;
-    return memcmp(magic, ELFMAG, SELFMAG) == 0 ? g_steal_fd(&file) : refuse();
+    return is_log || memcmp(magic, ELFMAG, SELFMAG) == 0 ? g_steal_fd(&file) : refuse();
 }
 
-static int open_path(int root_fd, const char *path)
+static int open_path(int root_fd, const char *path, bool is_log)
 {
+    if (is_log &&
+        !g_regex_match_simple("/(perf-\\d+\\.map|jit-\\d+\\.dump)\\z", path, G_REGEX_RAW, 0))
+        return refuse();
     struct open_how how = {
-        .flags = O_PATH,
+        .flags = O_PATH | (is_log ? O_NOFOLLOW : 0),
         .resolve = RESOLVE_NO_MAGICLINKS | (root_fd >= 0 ? RESOLVE_IN_ROOT : 0),
     };
     /* A rename or mount anywhere on the host interrupts a confined walk through "..". */
@@ -60,7 +65,7 @@ static int open_path(int root_fd, const char *path)
     do
         fd = (int)syscall(SYS_openat2, root_fd >= 0 ? root_fd : AT_FDCWD, path, &how, sizeof how);
     while (fd < 0 && errno == EAGAIN && --attempts);
-    return fd < 0 ? -1 : open_for_reading(fd);
+    return fd < 0 ? -1 : open_for_reading(fd, is_log);
 }
 
 static bool serve_one(const struct wire *wire)
@@ -69,8 +74,9 @@ static bool serve_one(const struct wire *wire)
     if (!wire_receive(wire, &request))
         return false;
     auto_message reply = MESSAGE();
-    reply.fds[0] = request.kind == OPEN_AGAIN ? open_for_reading(request.fds[0])
-                                              : open_path(request.fds[0], request.body);
+    reply.fds[0] = request.kind == OPEN_AGAIN
+                       ? open_for_reading(request.fds[0], false)
+                       : open_path(request.fds[0], request.body, request.kind == OPEN_JIT_LOG);
     reply.value = errno;
     return wire_send(wire, &reply);
 }
@@ -116,4 +122,9 @@ int opener_reopen(int socket, int fd)
 int opener_open(int socket, int root_fd, const char *path)
 {
     return ask(socket, OPEN_PATH, root_fd, path);
+}
+
+int opener_open_jit_log(int socket, int root_fd, const char *path)
+{
+    return ask(socket, OPEN_JIT_LOG, root_fd, path);
 }

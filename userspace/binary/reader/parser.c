@@ -77,10 +77,11 @@ static bool answer(struct parser *parser, struct message *request)
     struct elf_file *file = keeps_file ? take_kept(parser, request->value) : NULL;
     if (!file && trailer.is_vdso)
         file = elf_file_open_vdso(&error);
-    else if (!file)
+    else if (!file && request->kind != REQUEST_JIT_LOG)
         file = elf_file_open(opener_reopen(parser->search.opener, request->fds[0]), &error);
-    if (!file)
+    if (error)
         return send_problem(parser, error, 0);
+    file = file ?: elf_file_new_empty();
 
     g_autoptr(GByteArray) body = g_byte_array_new();
     file->search = &parser->search;

@@ -13,6 +13,8 @@
     ROW(REQUEST_NAMES, names_answer, false)                                                        \
     ROW(REQUEST_LINES, names_answer_with_lines, false)                                             \
     ROW(REQUEST_LINES_AT, names_answer_at_addresses, false)                                        \
+    ROW(REQUEST_EXPORTS, exports_answer, false)                                                    \
+    ROW(REQUEST_JIT_LOG, jit_log_answer, false)                                                    \
     ROW(REQUEST_PROBES, probes_answer, false)
 
 struct elf_file;

@@ -2,6 +2,8 @@
 #include "binary/elf/go_table.h"
 #include "binary/rules/rule_sources.h"
 
+#define PROLOGUE_MAX 16
+
 static bool is_outermost(const struct go_function *function)
 {
     /* These two leave a goroutine for good, and carry on at the bottom of the thread's stack. */
@@ -12,13 +14,23 @@ static bool is_outermost(const struct go_function *function)
     return function->flags & GO_WRITES_SP && g_strv_contains(switches, function->name);
 }
 
-static struct unwind_rule rule_of(const struct go_function *function, int32_t depth)
+/* Before Go 1.21 these have no frame, so the frame pointer leads to their caller's caller. */
+static bool switches_without_frame(const struct go_function *function, struct range at_depth)
+{
+    static const char *const names[] = {"runtime.systemstack", "runtime.asmcgocall", NULL};
+    return at_depth.start == function->range.start &&
+           at_depth.end - at_depth.start > PROLOGUE_MAX && g_strv_contains(names, function->name);
+}
+
+static struct unwind_rule rule_of(const struct go_function *function, int32_t depth,
+                                  struct range at_depth)
 {
     if (is_outermost(function))
         return (struct unwind_rule){.kind = RULE_OUTERMOST};
     /* It may be on another stack by now. The frame pointer leads back. */
-    if (function->flags & GO_WRITES_SP && depth > 0)
-        return (struct unwind_rule){.kind = RULE_NO_INFO};
+    if (function->flags & GO_WRITES_SP && (depth > 0 || switches_without_frame(function, at_depth)))
+        return (struct unwind_rule){PLACE_IN(REGISTER_FP, 16), PLACE_SAVED(BASE_CFA, -8),
+                                    PLACE_SAVED(BASE_CFA, -16), PLACE_IN(BASE_LOST, 0), RULE_CALL};
 
     struct unwind_rule rule = RULE_AT_DEPTH(depth);
     if (depth > 0) {
@@ -43,6 +55,6 @@ bool rule_from_go(struct elf_file *file, uint64_t address, struct ranged_rule *f
         g_str_has_prefix(function.name, "runtime.sigreturn") ||
         !go_stack_depth(&function, address, &depth, &found->range) || depth > INT32_MAX / 2)
         return false;
-    found->rule = rule_of(&function, depth);
+    found->rule = rule_of(&function, depth, found->range);
     return true;
 }
