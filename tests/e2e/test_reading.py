@@ -13,6 +13,7 @@ import pytest
 
 from support import profile_json
 from support.processes import PID_NAMESPACE, wait_until
+from support.protobuf import Pprof
 from support.reading import simulate
 
 MS = 1_000_000
@@ -124,6 +125,9 @@ def test_groups_lines_and_markers(story):
 def test_every_format_gives_the_same_total(story, measure, total, unit):
     assert report(story, "-m", measure)["total"] == total * unit
     assert story.stacks("-m", measure).total == total
+    story.run("export", "-m", measure, "-o", "p.pb.gz")
+    values = Pprof((story.folder / "p.pb.gz").read_bytes()).values
+    assert sum(values) == (total if measure == "cpu" else total * unit)
     page = story.run("export", "-m", measure, "-o", "-", "--format", "html").stdout
     data = json.loads(re.search('type="application/json">(.*)', page)[1])
     assert sum(data["sides"][0]["self"]) == total * unit

@@ -151,7 +151,7 @@ def test_an_unknown_version_keeps_native_stacks_and_is_named_once(cprof, workloa
     ("flags", "tier"),
     [
         ("--max-lazy --no-opt --no-maglev --no-sparkplug", "Interpreter"),
-        ("--max-optimized-bytecode-size=0 --no-maglev --sparkplug", "Baseline"),
+        ("--max-optimized-bytecode-size=0 --no-maglev --always-sparkplug", "Baseline"),
         ("", "Optimized"),
     ],
 )

@@ -104,6 +104,18 @@ def test_the_timeline_adds_up_from_samples_and_from_summaries(cprof, address):
     assert seconds() == (False, pytest.approx(8.01, rel=0.02))
 
 
+def test_a_large_range_is_estimated_until_all_is_asked_for(cprof, page):
+    simulate("story", cprof.data, "one")
+    first = cprof.windows()[0]
+    with open(first, "ab") as file:
+        file.truncate(150 << 20)  # only its size and summary count here
+    page.driver.get(serve(cprof, "--run", "all")[1])
+    page.expect("#notice", "Estimated from 50.0%")
+    page.expect("#summary", "About")
+    page["#notice button"].click()
+    page.expect("#summary", "8,010 samples")
+
+
 def test_ranges_filters_and_the_address(cprof, address, page):
     page.driver.get(address)
     page.expect("#summary", "6,010 samples")

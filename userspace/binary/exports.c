@@ -60,11 +60,11 @@ static void locate_thread_local(const struct elf_file *file, size_t symbol, stru
                            : (2 * sizeof(uint64_t) + mask) & ~mask;
 }
 
-static void search_symbols(struct search *search)
+static void search_symbols(struct search *search, const char *table_name)
 {
     struct section table;
     if (!g_hash_table_size(search->missing) ||
-        !elf_file_find_section(search->file, ".dynsym", &table))
+        !elf_file_find_section(search->file, table_name, &table))
         return;
     Elf_Data *data = elf_getdata(table.handle, NULL);
     GElf_Sym symbol;
@@ -73,7 +73,7 @@ static void search_symbols(struct search *search)
             continue;
         const char *name = elf_strptr(search->file->elf, table.header.sh_link, symbol.st_name);
         struct export *export = take(search, name, symbol.st_value, symbol.st_size);
-        if (export && GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+        if (export && GELF_ST_TYPE(symbol.st_info) == STT_TLS && table.header.sh_type == SHT_DYNSYM)
             locate_thread_local(search->file, i, export);
     }
 }
@@ -105,12 +105,13 @@ void exports_answer(struct elf_file *file, const void *question, size_t size, GB
     }
     for (struct section section = {0}; elf_file_next_section(file, &section);)
         take(&search, section.name, section.header.sh_addr, section.header.sh_size);
-    if (*(const uint8_t *)question == EXPORTS_DYNAMIC) {
-        search_symbols(&search);
-        return;
-    }
+    enum export_search kind = *(const uint8_t *)question;
+    if (kind != EXPORTS_GO)
+        search_symbols(&search, ".dynsym");
+    if (kind == EXPORTS_AND_SYMTAB)
+        search_symbols(&search, ".symtab");
     struct go_function function;
-    for (uint32_t i = 0; go_function_at(file, i, &function); i++)
+    for (uint32_t i = 0; kind == EXPORTS_GO && go_function_at(file, i, &function); i++)
         take(&search, function.name, function.range.start,
              function.range.end - function.range.start);
 }

@@ -37,7 +37,8 @@ struct exports {
 
 enum export_search {
     EXPORTS_DYNAMIC,
-    EXPORTS_GO, /* functions in Go's own table */
+    EXPORTS_AND_SYMTAB, /* slow for a large file that lacks one of the names */
+    EXPORTS_GO,         /* functions in Go's own table */
 };
 
 /*

@@ -48,7 +48,7 @@ static struct exports *find_symbols(const struct runtime_file *file)
             g_ptr_array_add(names, g_strconcat("v8dbg_", *name, NULL));
     }
     return binary_find_exports(file->reader, file->binary, (const char *const *)names->pdata,
-                               names->len, EXPORTS_DYNAMIC);
+                               names->len, EXPORTS_AND_SYMTAB);
 }
 
 static bool fill_constants(struct v8_constants *is, const struct export *export, GError **error)
