@@ -18,7 +18,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 step = $(if $(V),,@printf '  %-7s %s\n' $1 $(or $2,$@);) mkdir -p $(@D);
 find = $(sort $(shell find $1 -type f $2 2>/dev/null))
 
-.PHONY: all needs run test test-unit test-e2e test-vm bench lint format clean \
+.PHONY: all needs run test test-unit test-e2e bench lint format clean \
 	found unit-results lint-results lint-includes lint-format lint-shell lint-python
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -48,7 +48,7 @@ HARDEN_LINK := -pie -Wl,-z,relro,-z,now,-z,noexecstack
 RELEASE_CFLAGS = $(PROJECT_CFLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 BPF_CFLAGS := -target bpf -mcpu=v3 -ffreestanding -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) \
-	-iquote . -iquote include -idirafter /usr/include/$(MACHINE)
+	-iquote . -iquote include -idirafter $(SYSROOT)/usr/include/$(MACHINE)
 
 # ---- The program
 
@@ -62,7 +62,7 @@ OBJECTS := $(patsubst %.c,%.o,$(SOURCES) $(PROTOS))
 
 found:
 	@missing=$$( \
-	for tool in $(lastword $(CC)) $(CLANG) $(BPFTOOL) $(PKG_CONFIG) protoc-c; do \
+	for tool in $(lastword $(filter-out -%,$(CC))) $(CLANG) $(BPFTOOL) $(PKG_CONFIG) protoc-c; do \
 		command -v $$tool >/dev/null || echo $$tool; done; \
 	for library in $(LIBRARIES); do \
 		$(PKG_CONFIG) --exists $$library 2>/dev/null || echo $$library; done; \
@@ -126,13 +126,6 @@ test-e2e:
 	@$(MAKE) $(IN_PARALLEL) all $(UNIT_TESTS) $(E2E_PROGRAMS)
 	@$(AS_ROOT) $(PYTEST) tests/e2e $(ARGS)
 
-test-vm:
-	@$(INSTALL_NEEDS) vm
-	@$(MAKE) $(IN_PARALLEL) all
-	@tests/vm/run env $(PYTEST) tests/e2e -m 'vm or vm_only' $(ARGS)
-	@$(if $(ARGS),,VM_INIT=$(CURDIR)/tests/vm/systemd-init tests/vm/run env $(PYTEST) \
-		tests/e2e/test_service.py)
-
 bench:
 	@$(INSTALL_NEEDS) bench
 	@$(MAKE) $(IN_PARALLEL) all $(BENCH_PROGRAMS)
@@ -174,7 +167,8 @@ SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env |busybox )?(ba)?sh' .ci packagi
 TYPED_PYTHON = $(call find,packaging tests,-name '*.py' ! -name 'test_*' ! -name conftest.py)
 
 lint-results: lint-includes lint-format lint-shell lint-python \
-	$(patsubst %.c,$(BUILD)/lint/%.ok,$(BPF_SOURCES) $(SOURCES) $(UNIT_SOURCES))
+	$(patsubst %.c,$(BUILD)/lint/%.ok,$(BPF_SOURCES) $(SOURCES) $(UNIT_SOURCES) \
+		$(wildcard tests/fuzz/*.c))
 
 lint-includes:
 	$(call step,LINT,includes) $(PYTHON) tests/lint/includes.py

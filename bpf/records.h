@@ -57,6 +57,7 @@ struct switches {
 
 enum counter_index {
     COUNT_BPF_NANOSECONDS,
+    COUNT_SAMPLES_TAKEN,
     COUNT_SAMPLES_LOST,
     COUNT_COPIES_SHORTENED,
     COUNT_MARKERS_LIMITED,

@@ -16,9 +16,11 @@ int take_sample(void *context)
     if (pid) {
         void *ring = own_ring();
         struct scratch *scratch = ring ? scratch_begin(RECORD_SAMPLE, task, pid, now) : NULL;
-        if (!scratch ||
-            (walk_stacks(scratch, context, task, ring) && !scratch_submit(scratch, ring)))
-            count(COUNT_SAMPLES_LOST, 1);
+        if (!scratch || walk_stacks(scratch, context, task, ring)) {
+            count(COUNT_SAMPLES_TAKEN, 1);
+            if (!scratch || !scratch_submit(scratch, ring))
+                count(COUNT_SAMPLES_LOST, 1);
+        }
     }
     count(COUNT_BPF_NANOSECONDS, bpf_ktime_get_ns() - now);
     return 0;

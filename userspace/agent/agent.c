@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include "agent/privileges.h"
 #include "agent/session.h"
 #include "base/clock.h"
 #include "base/fd.h"
@@ -79,6 +80,8 @@ static bool set_up(struct agent *agent, const sigset_t *command_mask, GError **e
          !command_prepare(&agent->command, config->command, config->caller, command_mask, error)))
         return false;
     raise_descriptor_limit();
+    if (!privileges_reduce(config, error))
+        return false;
     agent->worker = worker_new("cprof-windows");
     if (!targets_open(&agent->targets, config, config->command ? &agent->command : NULL, error) ||
         !parts_prepare(&agent->parts, agent, config, error))

@@ -31,9 +31,11 @@ void cost_tally(struct cost *cost, struct recorder *recorder)
 {
     struct profile *window = recorder->window.profile;
     struct capture_stats stats = capture_stats(recorder->capture);
-    for (int i = 0; i < COUNT_KINDS; i++)
-        profile_add_tally(window, counter_tallies[i].kind, counter_tallies[i].name,
-                          advance(&cost->counts[i], (int64_t)stats.counts[i]));
+    for (int i = 0; i < COUNT_KINDS; i++) {
+        if (counter_tallies[i].name)
+            profile_add_tally(window, counter_tallies[i].kind, counter_tallies[i].name,
+                              advance(&cost->counts[i], (int64_t)stats.counts[i]));
+    }
     profile_add_tally(window, TALLY_LOSS, "process events lost to a full buffer",
                       advance(&cost->changes_lost, (int64_t)recorder->changes_lost));
     profile_add_tally(window, TALLY_MEMORY, "kernel buffers and maps",

@@ -74,6 +74,8 @@ json_t *status_describe(struct agent *agent)
     ledger_describe(agent_ledger(agent), status);
     json_object_set_new(json_object_get(status, "losses"), LOSS_OF_SAMPLES,
                         json_integer((json_int_t)kernel.counts[COUNT_SAMPLES_LOST]));
+    json_object_set_new(status, "samples_taken",
+                        json_integer((json_int_t)kernel.counts[COUNT_SAMPLES_TAKEN]));
     describe_usage(agent, status);
     json_object_set_new(status, "identity", identities_describe(agent));
     json_object_set_new(status, "uploads", uploads_describe(agent));

@@ -3,6 +3,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "capture/programs.h"
+
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000L + (patch))
 
@@ -139,4 +141,22 @@ bool support_check(bool allow_unsafe_kernel, GError **error)
             return false;
     }
     return true;
+}
+
+bool support_has_resume_tracepoint(void)
+{
+    programs_route_log();
+    return libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0;
+}
+
+char *support_describe_features(void)
+{
+    struct utsname system;
+    uname(&system);
+    if (access(BTF_PATH, R_OK) != 0)
+        return g_strdup_printf("Linux %s: no BTF, so cprof cannot record", system.release);
+    return g_strdup_printf(
+        "Linux %s: BTF, BPF rings, perf events, task storage, task iterators, %s, %s",
+        system.release, access(UPROBES_PATH, F_OK) == 0 ? "uprobes" : "no uprobes",
+        support_has_resume_tracepoint() ? "sched_exit_tp" : "sys_exit");
 }

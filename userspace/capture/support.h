@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define UPROBES_PATH "/sys/bus/event_source/devices/uprobe"
+
 struct requirement {
     const char *name;
     /* Gives what it found, or fails with the cause and the cure. */
@@ -23,5 +25,10 @@ bool support_kernel_can_deadlock(const char *release, const char *version);
 
 /* Fails where a return probe could kill a process that has a seccomp filter. */
 bool support_check_return_probes(GError **error);
+
+/* Whether a woken thread passes a tracepoint before it runs on. */
+bool support_has_resume_tracepoint(void);
+/* One line: what of this kernel cprof uses. It needs no privileges. */
+char *support_describe_features(void);
 
 bool support_has_capability(cap_value_t capability);

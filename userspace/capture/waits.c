@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/iterator.h"
 #include "capture/programs.h"
+#include "capture/support.h"
 #include "waits.skel.h"
 
 struct wait_programs {
@@ -19,7 +20,7 @@ struct wait_programs *wait_programs_new(struct capture *capture, bool wants_wait
         programs_fail(error);
         return NULL;
     }
-    bool can_resume = libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0;
+    bool can_resume = support_has_resume_tracepoint();
     bpf->rodata->wants_waits = wants_waits;
     bpf->rodata->wants_markers = wants_markers;
     bpf->bss->watched_since = clock_monotonic();

@@ -55,7 +55,7 @@ static bool test_other_users(GString *found, GError **error)
 static bool test_uprobes(GString *found, GError **error)
 {
     g_string_append(found, "available");
-    return access("/sys/bus/event_source/devices/uprobe", F_OK) == 0 ||
+    return access(UPROBES_PATH, F_OK) == 0 ||
            fail(error, "no labels or markers; they need a kernel with CONFIG_UPROBE_EVENTS");
 }
 

@@ -1,3 +1,4 @@
+#include <bpf/libbpf.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -5,8 +6,11 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "binary/binary.h"
+#include "capture/support.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/parser.h"
+#include "store/window.h"
 
 static const struct cli_command *find_command(const char *name, GError **error)
 {
@@ -61,14 +65,43 @@ static int run_command(const struct cli_command *command, bool was_named, char *
     return status;
 }
 
+static void print_version(void)
+{
+    printf("cprof " CPROF_VERSION "\nWindow format %d, libbpf %s\n", WINDOW_VERSION,
+           libbpf_version_string());
+    g_autofree char *features = support_describe_features();
+    puts(features);
+}
+
+/* What `make install` puts into files. */
+static bool print_document(const char *name)
+{
+    static const struct {
+        const char *name;
+        void (*print)(void);
+    } documents[] = {
+        {"manual", manual_print_page}, {"bash", manual_print_bash}, {"zsh", manual_print_zsh}};
+    for (size_t i = 0; i < G_N_ELEMENTS(documents); i++) {
+        if (g_strcmp0(name, documents[i].name) == 0) {
+            documents[i].print();
+            return true;
+        }
+    }
+    return false;
+}
+
 static int dispatch(char **arguments, GError **error)
 {
     const char *first = arguments[0] ? arguments[0] : "-";
-    if (g_str_equal(first, "--version") || g_str_equal(first, "-V"))
-        return puts("cprof " CPROF_VERSION) < 0;
+    if (g_str_equal(first, "--version") || g_str_equal(first, "-V")) {
+        print_version();
+        return EXIT_SUCCESS;
+    }
     if (first[0] == '-')
         return run_command(cli_commands[0], false, arguments, error);
     bool wants_help = g_str_equal(first, "help");
+    if (wants_help && print_document(arguments[1]))
+        return EXIT_SUCCESS;
     const char *name = wants_help ? arguments[1] : first;
     const struct cli_command *command = name ? find_command(name, error) : cli_commands[0];
     if (!command)
