@@ -124,7 +124,7 @@ test-unit:
 test-e2e:
 	@$(INSTALL_NEEDS) test
 	@$(MAKE) $(IN_PARALLEL) all $(UNIT_TESTS) $(E2E_PROGRAMS)
-	@$(AS_ROOT) $(PYTEST) tests/e2e $(ARGS)
+	@$(AS_ROOT) $(PYTEST) tests/e2e -n 2 --dist loadfile $(ARGS)
 
 bench:
 	@$(INSTALL_NEEDS) bench

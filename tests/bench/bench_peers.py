@@ -18,6 +18,7 @@ from support import workloads
 from support.host import Missing
 
 MIB = 1 << 20
+FLOOR = "the bare timer's interrupt"
 DEPTH = 30
 GAP_HERTZ = 4999  # so that most interrupts are the profiler's
 
@@ -45,10 +46,10 @@ def trial(bench: Bench, profiler: Profiler, script: str, hertz: int, early: str 
 
 
 def service(seconds: float) -> str:
-    return (
-        "./redis-server --port 0 --unixsocket s --save '' >log & until [ -S s ]; do sleep 0.05; done;"
-        f"timeout {seconds} redis-benchmark -s s -q -l -P 32 -r 10000 -n 20000 -t {LOAD} >log; kill $!"
-    )
+    return f"""./redis-server --port 0 --unixsocket s --save '' >log &
+        until [ -S s ]; do sleep 0.05; done
+        timeout {seconds} redis-benchmark -s s -q -l -P 32 -r 10000 -n 20000 -t {LOAD} >log
+        kill $!"""
 
 
 def build(seconds: float) -> str:
@@ -77,7 +78,8 @@ def kernel_side(
         excess["bpf_get_stack"].append(by_pointers - floors[-1])
         for name, profiler in others.items():
             excess[name].append(interrupt(bench, profiler) - floors[-1])
-    yield Figure("the bare timer's interrupt", floors, "µs")
+    above[FLOOR] = median(floors)
+    yield Figure(FLOOR, floors, "µs")
     for name, values in excess.items():
         above[name] = median(values)
         most = above["bpf_get_stack"] if name == CPROF_NAME else None
@@ -110,6 +112,10 @@ def cost_of_samples(
     yield Figure("  cprof / OpenTelemetry", ratios(costs[CPROF_NAME], costs[OTEL]), at_most=1 / 4)
     yield Figure("all CPU above the floor: OpenTelemetry, 20 Hz", totals[OTEL], "ms")
     yield Figure("  cprof, 97 Hz", totals[CPROF_NAME], "ms", at_most=median(totals[OTEL]))
+    # Too small to see in a workload's own rate. At worst all of it falls on one busy CPU.
+    seconds = 20 * bench.scale
+    lost = [(each / 1000 / seconds + 97 * above[FLOOR] / 1e6) * 100 for each in totals[CPROF_NAME]]
+    yield Figure("  with the floor, of one CPU's time", lost, "%")
 
 
 def during_a_build(bench: Bench, found: dict[str, Profiler]) -> Iterator[Figure]:

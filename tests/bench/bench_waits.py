@@ -52,7 +52,7 @@ def with_wall(bench: Bench, pid: int) -> Iterator[None]:
 
 @contextmanager
 def with_perf(bench: Bench, pid: int) -> Iterator[None]:
-    """The switch as a software event: the same place as sched:sched_switch, and needs no tracefs."""
+    """This event fires where sched:sched_switch does, and needs no tracefs."""
     command = (need("perf"), "record", "-e", "context-switches", "-c", 1, "--call-graph", "dwarf")
     with running(*command, "-p", pid, "-o", "/dev/null", stderr=subprocess.DEVNULL) as perf:
         time.sleep(0.5)

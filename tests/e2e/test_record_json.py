@@ -68,7 +68,7 @@ def test_the_profile_tells_of_the_host_and_of_its_own_cost(record, workload):
     profile = record("-F", 500, "--", workload("split.c"), 0.3)
 
     assert profile.interval == 2
-    assert os.uname().release in profile.extra["Host"].values()
+    assert profile.meta["oscpu"] == f"Linux {os.uname().release}"
     assert profile.extra["Configuration"]
     assert profile.extra["Stacks"]["Share of whole stacks"] > 0.98
     assert sum(ms for part, ms in profile.extra["Cost"].items() if "BPF" in part) > 0
