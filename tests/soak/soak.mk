@@ -8,7 +8,7 @@ soak:
 	@$(INSTALL_NEEDS) test
 	@set -e; for sanitizer in $(SANITIZERS); do \
 		build=$(abspath $(BUILD))/soak-$$sanitizer; \
-		$(MAKE) $(IN_PARALLEL) all BUILD=$$build \
+		$(MAKE) -s $(IN_PARALLEL) all BUILD=$$build \
 			CFLAGS="-O2 -g $$([ $$sanitizer = none ] || echo -fsanitize=$$sanitizer)"; \
 		$(AS_ROOT) CPROF_TEST_BUILD=$$build PYTHONPATH=tests/e2e \
 			$(PYTHON) tests/soak/soak.py $(SOAK_TIME) $$sanitizer; done

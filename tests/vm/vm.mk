@@ -3,7 +3,7 @@
 NEWEST_KERNEL = $(shell apt-cache pkgnames linux-image- | \
 	grep -E '^linux-image-[0-9]+\.[0-9]+-amd64$$' | sort -V | tail -1)
 ARM64_ROOT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cprof/arm64
-VM_TESTS = $(PYTHON) -m pytest tests/e2e -m 'vm or vm_only'
+VM_TESTS = $(PYTHON) -m pytest -m 'vm or vm_only' $(shell grep -l mark.vm tests/e2e/test_*.py)
 
 test-vm: test-vm-oldest test-vm-newest
 
