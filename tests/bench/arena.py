@@ -34,6 +34,9 @@ def held_bytes(group: Path) -> int:
 
 
 class Arena(ExitStack):
+    def __exit__(self, *details: Any) -> None:  # type: ignore[override]
+        super().__exit__(*details)
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder

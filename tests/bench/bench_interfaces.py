@@ -29,7 +29,9 @@ def features(bench: Bench) -> Iterator[Figure]:
 def outputs(bench: Bench, minutes: int) -> Iterator[Figure]:
     with bench.cprof() as cprof, Server() as server:
         simulate("host", cprof.data, minutes, 100)
-        calls = {f"export {name}": ("export", "--format", name, "-o", "out") for name in FORMATS}
+        calls: dict[str, tuple[str, ...]] = {
+            f"export {name}": ("export", "--format", name, "-o", "out") for name in FORMATS
+        }
         calls |= {f"upload {s}http": ("upload", f"{s}{server.url}") for s in SCHEMES}
         for name, call in calls.items():
             costs = [milliseconds(cprof, *call) / minutes for _ in range(bench.repeats)]

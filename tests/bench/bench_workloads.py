@@ -1,15 +1,22 @@
 """The CPU and memory of each profiler on PATH, on many kinds of work. Start-up is included."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import peers
 from bench_peers import build, service, trial
 from harness import Bench, Figure
 from programs import SCRIPTS
-from support import workloads
+from support import languages, workloads
+from support.host import need
+from support.languages import FOLDER
 
 
 def scripts(seconds: float) -> dict[str, str]:
+    typescript = Path(need("tsc5")).resolve().parents[1]
+    classes = languages.java_classes("Compile.java")
+    go_program = languages.go_program(languages.GOS[0], "reformat")
+    go_sources = Path(languages.GOS[0]).resolve().parents[1] / "src/net/http"
     return {
         "idle": f"sleep {seconds}",
         "service": service(seconds),
@@ -17,7 +24,10 @@ def scripts(seconds: float) -> dict[str, str]:
         "chromium": SCRIPTS["chromium"].replace("unshare --net ", ""),
         "1,000 frames": f"{workloads.build('recurse.c')} 1000 {seconds}",
         "2,000 threads": f"{workloads.build('crowd.c')} 2000 {seconds}",
-        "python3": f"for i in 1 2 3; do {SCRIPTS['python3']}; done",
+        "Python": f"timeout {seconds} {languages.PYTHONS[0]} {FOLDER}/reformat.py",
+        "Node.js": f"node {FOLDER}/compile.js {seconds} {typescript}",
+        "Java": f"java -cp {classes} Compile {round(seconds)} . {FOLDER}/Shapes.java",
+        "Go": f"{go_program} {round(seconds)} {go_sources} peer.pb",
     }
 
 

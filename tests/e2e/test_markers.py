@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import pytest
 
-from support.processes import PID_NAMESPACE, wait_until
+from support.processes import PID_NAMESPACE, wait_for_cpu, wait_until
 from support.profile_json import load
 from support.profiler_cli import ProfilerCli
 
@@ -93,6 +93,20 @@ def test_a_flood_is_limited_and_counted(record, workload):
     assert len(profile.markers) + sum(losses(profile).values()) == 50_000
 
 
+def test_a_flood_costs_another_process_on_its_cpu_nothing(cprof, workload, spawn):
+    flood = spawn("taskset", "-c", 0, workload(MARKERS), "loop", 10**12)
+    polite = spawn("taskset", "-c", 0, workload(MARKERS), "crossing", **PIPES)
+    polite.stdout.readline()
+    run = cprof.start("-p", f"{flood.pid},{polite.pid}", "--marker-rate", "20k", "-o", "p.json")
+    wait_for_cpu(flood.pid, 0.3)
+
+    polite.communicate("\n")
+    run.stop()
+
+    assert {"download", "effect"} < set(by_name(load(cprof.folder / "p.json")))
+    assert "markers dropped over the limit" in run.stderr
+
+
 def test_a_counters_level_survives_the_limit(record, workload):
     profile = record("--marker-rate", 100, "--", workload(MARKERS), "count", 5000)
 
@@ -121,7 +135,7 @@ def test_all_finds_a_program_that_starts_later_in_a_container(cprof, workload):
     container = f"unshare --pid --fork --mount sh -c 'mount -t tmpfs none root && cp $0 root/late \
         && exec chroot root /late late' {workload(MARKERS, '-static')}"
     script = f'mkdir root; "$@" 2>log & until grep -qs recording log; do sleep 0.05; done; \
-        cprof=$!; {container} >said & until [ -s said ]; do sleep 0.05; done; kill $cprof; wait'
+        cprof=$!; {container} >said & until [ -s said ]; do sleep 0.05; done; sleep 0.3; kill $cprof; wait'
     cprof.run("--all", "-o", "p.json", under=(*PID_NAMESPACE, "sh", "-c", script, "sh"))
 
     found = by_name(load(cprof.folder / "p.json"))["found"]

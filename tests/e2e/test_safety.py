@@ -1,4 +1,4 @@
-"""What cprof may do as root, what it leaves behind, and what it does on a host that is in its way."""
+"""What cprof may do as root, what it leaves behind, and how it copes with a hard host."""
 
 import ctypes
 import gzip
@@ -141,7 +141,8 @@ def test_a_library_truncated_under_cprof_costs_only_its_own_names(cprof, workloa
     library = shutil.copy(
         workload("named.c", "-DNAME=inside", "-shared", "-fPIC"), cprof.folder / "l.so"
     )
-    script = f"{workload('hard.c')} first_thread_ends 0.1 {library}; : >{library}; {workload('split.c')} 0.2"
+    script = f"{workload('hard.c')} first_thread_ends 0.1 {library}; : >{library}; "
+    script += f"{workload('split.c')} 0.2"
 
     stacks = cprof.record("-w", "1d", "--", "sh", "-c", script)
 

@@ -63,7 +63,7 @@ bool config_complete(struct config *config, GError **error)
     if (config->ring)
         config->window = CLAMP(config->ring / RING_WINDOWS, 10 * MILLISECOND, config->window);
     if (config->max_cpu < 0)
-        config->max_cpu = config->all ? MAX_CPU_WIDE : 0;
+        config->max_cpu = config->all && !config->event_text ? MAX_CPU_WIDE : 0;
     if (config->max_memory < 0)
         config->max_memory = config->all ? MAX_MEMORY_WIDE : 0;
     config->io_threshold = config->io_threshold ?: 100 * MICROSECOND;

@@ -27,24 +27,36 @@ static const struct {
     {"flow", {.format = FIELD_FLOW}},
 };
 
-/* The groups of the match, the whole first. Those that took no part are empty. NULL for none. */
-static char **match(const char *pattern, const char *text)
+#define GROUPS_MAX 7
+
+/* The whole match comes first. Groups that took no part are empty. */
+struct groups {
+    char *text[GROUPS_MAX];
+};
+
+static void groups_clear(struct groups *groups)
+{
+    for (int i = 0; i < GROUPS_MAX; i++)
+        g_free(groups->text[i]);
+}
+
+#define auto_groups __attribute__((cleanup(groups_clear))) struct groups
+
+static bool match(const char *pattern, const char *text, struct groups *groups)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) found = NULL;
-    if (!g_regex_match(regex, text, 0, &found))
-        return NULL;
-    int count = g_regex_get_capture_count(regex) + 1;
-    char **groups = g_new0(char *, count + 1);
-    for (int i = 0; i < count; i++)
-        groups[i] = g_match_info_fetch(found, i) ?: g_strdup("");
-    return groups;
+    bool matches = g_regex_match(regex, text, 0, &found);
+    for (int i = 0; i < GROUPS_MAX; i++)
+        groups->text[i] = (matches ? g_match_info_fetch(found, i) : NULL) ?: g_strdup("");
+    return matches;
 }
 
 static bool parse_argument(struct spec_argument *argument, const char *text, GError **error)
 {
-    g_auto(GStrv) groups = match(ARGUMENT_PATTERN, text);
-    if (!groups || strtoul(groups[3], NULL, 10) >= ARGUMENTS_MAX)
+    auto_groups parts = {0};
+    char **groups = parts.text;
+    if (!match(ARGUMENT_PATTERN, text, &parts) || strtoul(groups[3], NULL, 10) >= ARGUMENTS_MAX)
         return fail_usage(error, "'%s' is no argument; write one like sql=arg0:str", text);
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
@@ -81,8 +93,9 @@ static bool parse_probe(struct spec_probe *probe, const char *name, const char *
 
 static bool parse_spec(struct spec *spec, const char *text, GError **error)
 {
-    g_auto(GStrv) groups = match(SPEC_PATTERN, text);
-    if (!groups)
+    auto_groups parts = {0};
+    char **groups = parts.text;
+    if (!match(SPEC_PATTERN, text, &parts))
         return fail_usage(error,
                           "write it like FILE:FUNCTION, or NAME=FILE:START(KEY=arg0:str)..END");
     spec->name = g_strdup(*groups[1] ? groups[1] : groups[3]);

@@ -61,7 +61,7 @@ static gint has_other_device(const void *errand, const void *device)
 /* A thread of its own asks the file system, so that only that thread can get stuck. */
 static int open_patiently(int root_fd, const char *path, uint64_t device)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (g_list_length(stuck) == STUCK_MAX || g_list_find_custom(stuck, &device, has_other_device))
         return -1;
     struct errand *errand = g_atomic_rc_box_new(struct errand);

@@ -76,10 +76,11 @@ FRAME static void late(void)
 {
     while (!cprof_is_active())
         usleep(1000);
-    CPROF_MARK("found");
     await_line("active");
-    while (cprof_is_active())
+    while (cprof_is_active()) {
+        CPROF_MARK("found");
         usleep(1000);
+    }
 }
 
 /* What another language would send. */
