@@ -43,7 +43,13 @@ def install(sink, **values):
     values = {**PACE, "maxCpu": 0, "uploads": [upload], **values}
     command = ("helm", "upgrade", "--install", "cprof", ROOT / "helm/cprof", "-f", "-")
     notes = run(*command, "--disable-openapi-validation", stdin=values)
-    kubectl("rollout", "status", "ds/cprof", WAIT)
+
+    def is_rolled_out():
+        restarts = kubectl("get", "pods", "-o", "jsonpath={..restartCount}").split()
+        assert set(restarts) <= {"0"}
+        return "successfully" in kubectl("rollout", "status", "ds/cprof", "--watch=false")
+
+    eventually(is_rolled_out, "cprof is ready")
     return notes
 
 
