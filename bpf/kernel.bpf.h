@@ -60,7 +60,10 @@ struct mm_struct {
     struct uprobes_state uprobes_state;
 };
 
-/* Before Linux 6.2. */
+/*
+ * Before Linux 6.2. Reach it only through mm_struct: for a type that the kernel lacks, libbpf goes
+ * on to search the modules, which takes CAP_SYS_ADMIN.
+ */
 struct mm_rss_stat {
     struct {
         __s64 counter;
@@ -185,7 +188,7 @@ enum resident_kind {
 #define MM_PAGES(mm, kind)                                                                         \
     ({                                                                                             \
         __s64 pages = 0;                                                                           \
-        if (bpf_core_type_exists(struct mm_rss_stat))                                              \
+        if (bpf_core_field_exists(((struct mm_struct___counted *)(mm))->rss_stat.count))           \
             pages =                                                                                \
                 BPF_CORE_READ((struct mm_struct___counted *)(mm), rss_stat.count[kind].counter);   \
         else                                                                                       \

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.host import ROOT
+from support.host import ROOT, Missing
 from support.processes import wait_for_cpu
 
 SETS = yaml.safe_load((ROOT / "helm/cprof/capabilities.yaml").read_text())
@@ -36,11 +36,22 @@ def target(spawn, workload):
     PARANOIA.write_text(before)
 
 
-def works(cprof, pid, capabilities):
+def limited_to(capabilities):
     allowed = ",".join(f"+{name.lower()}" for name in capabilities)
-    limited = ("setpriv", "--inh-caps=-all", f"--bounding-set=-all,{allowed}")
+    return ("setpriv", "--inh-caps=-all", f"--bounding-set=-all,{allowed}")
+
+
+def works(cprof, pid, capabilities):
     run = cprof.run(
-        "-p", pid, "-F", 199, "-d", "1s", "--features=-lines", under=limited, status=None
+        "-p",
+        pid,
+        "-F",
+        199,
+        "-d",
+        "1s",
+        "--features=-lines",
+        under=limited_to(capabilities),
+        status=None,
     )
     if run.process.returncode:
         return False
@@ -62,3 +73,17 @@ def test_debians_setting_needs_the_larger_set(cprof, target):
     PARANOIA.write_text("3")
 
     assert not works(cprof, target, SETS["perfmon"])
+
+
+@pytest.mark.special
+def test_the_smaller_set_works_on_this_kernel_too(cprof, spinner):
+    if int(PARANOIA.read_text()) > 2:
+        raise Missing("kernel.perf_event_paranoid of 2 or less")
+
+    options = ("-p", spinner, "-d", "0.2s", "--features", "default,wall,sched")
+
+    assert (
+        cprof.record(*options, under=limited_to(SETS["perfmon"]))
+        .through("main", "three_parts")
+        .total
+    )
