@@ -118,9 +118,10 @@ def write_archive(tree: Path, archive: Path, name: str, settings: Mapping[str, o
     }
     manifest = add_blob("manifest.v1+json", json.dumps(contents).encode())
     names = {"io.containerd.image.name": name, "org.opencontainers.image.ref.name": name}
+    details: dict[str, object] = {"platform": system, "annotations": names}
     index = {
         "schemaVersion": 2,
-        "manifests": [{**manifest, "platform": system, "annotations": names}],
+        "manifests": [manifest | details],
     }
     files["index.json"] = json.dumps(index).encode()
     for_docker = [{"Config": config_file, "RepoTags": [name], "Layers": [layer_file]}]

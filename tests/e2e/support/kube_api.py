@@ -28,7 +28,8 @@ class WatchHandler(Handler):
         if status != 200:
             self.wfile.write(b'{"message": "not now"}')
             return
-        api.events = events = queue.Queue()
+        events: queue.Queue[Json | None] = queue.Queue()
+        api.events = events
         for pod in list(api.pods.values()):
             events.put({"type": "ADDED", "object": pod})
         while event := events.get():
