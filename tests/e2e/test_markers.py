@@ -135,7 +135,8 @@ def test_all_finds_a_program_that_starts_later_in_a_container(cprof, workload):
     container = f"unshare --pid --fork --mount sh -c 'mount -t tmpfs none root && cp $0 root/late \
         && exec chroot root /late late' {workload(MARKERS, '-static')}"
     script = f'mkdir root; "$@" 2>log & until grep -qs recording log; do sleep 0.05; done; \
-        cprof=$!; {container} >said & until [ -s said ]; do sleep 0.05; done; sleep 0.3; kill $cprof; wait'
+        cprof=$!; {container} >said & until [ -s said ]; do sleep 0.05; done; \
+        sleep 0.3; kill $cprof; wait'
     cprof.run("--all", "-o", "p.json", under=(*PID_NAMESPACE, "sh", "-c", script, "sh"))
 
     found = by_name(load(cprof.folder / "p.json"))["found"]

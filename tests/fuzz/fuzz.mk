@@ -2,7 +2,7 @@
 .PHONY: fuzz fuzz-results
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := $(or $(ONLY),$(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c)))
-FUZZ_CFLAGS := $(PROJECT_CFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link
+FUZZ_CFLAGS := $(PROJECT_CFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -DCPROF_FUZZING
 
 fuzz:
 	@$(INSTALL_NEEDS) fuzz
@@ -19,13 +19,15 @@ $(BUILD)/fuzzed/libcprof.a: $(filter-out %/cli/main.o,$(OBJECTS:%=$(BUILD)/fuzze
 $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(BUILD)/fuzzed/libcprof.a
 	$(call step,LINK) $(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
+$(BUILD)/fuzz/runtime_memory: LIBS += -Wl,--wrap=memory_read
+
 $(BUILD)/fuzz/seeds: tests/fuzz/make-seeds
 	$(call step,SEEDS) $< $@
 
 # The corpus grows from run to run, and what crashes a target is left beside its log.
 $(BUILD)/fuzz/%.log: $(BUILD)/fuzz/% $(BUILD)/fuzz/seeds fuzz-again
 	$(call step,FUZZ,$*) mkdir -p $<.corpus $(@D)/seeds/$*; \
-		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -malloc_limit_mb=100000 \
+		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -malloc_limit_mb=100000 -len_control=20 \
 		-artifact_prefix=$<- $<.corpus $(@D)/seeds/$* >$@ 2>&1 || { tail -40 $@; exit 1; }
 	@echo "$*: $$(grep '^Done' $@)"
 

@@ -3,9 +3,16 @@
 
 #include "base/array.h"
 #include "binary/elf/elf_file.h"
+#include "binary/reader/opener.h"
 #include "binary/reader/request.h"
 
 #define PLACES 24
+
+/* In place of the opener: there is no other file. */
+int opener_open(int socket, int root_fd, const char *path)
+{
+    return -1;
+}
 
 static inline void ask_everything(const uint8_t *data, size_t size)
 {

@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     programs_get(&programs, thread->process)->next_thread_search = INT64_MAX;
     g_autofree struct record *record = frame_input(data, size);
     for (int round = 0; round < 2; round++) {
-        window_begin(&window, 1);
+        window_begin(&window, 1, "host");
         events_take(&programs, record, thread);
         labels_annotate(&programs, record, thread, &(struct annotations){0});
         events_close_window(&programs);

@@ -34,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         operand_find(text, index, &(struct operand){0}, NULL);
     take_request(data, size);
 
-    g_autoptr(GArray) specs = specs_parse((char *[]){text, NULL}, NULL, NULL);
+    GArray *specs = specs_parse((char *[]){text, NULL}, NULL, NULL);
+    g_clear_pointer(&specs, g_array_unref);
     int64_t number = 0;
     units_parse_duration(text, &number, NULL);
     units_parse_size(text, &number, NULL);

@@ -8,7 +8,13 @@ soak:
 	@$(INSTALL_NEEDS) test
 	@set -e; for sanitizer in $(SANITIZERS); do \
 		build=$(abspath $(BUILD))/soak-$$sanitizer; \
-		$(MAKE) -s $(IN_PARALLEL) all BUILD=$$build \
-			CFLAGS="-O2 -g $$([ $$sanitizer = none ] || echo -fsanitize=$$sanitizer)"; \
-		$(AS_ROOT) CPROF_TEST_BUILD=$$build PYTHONPATH=tests/e2e \
+		$(MAKE) -s $(IN_PARALLEL) all BUILD=$$build SANITIZER=$$sanitizer; \
+		$(AS_ROOT) CPROF_TEST_BUILD=$$build PYTHONPATH=tests/e2e G_SLICE=always-malloc \
 			$(PYTHON) tests/soak/soak.py $(SOAK_TIME) $$sanitizer; done
+
+ifneq ($(filter-out none,$(SANITIZER)),)
+CFLAGS += -fsanitize=$(SANITIZER)
+endif
+ifeq ($(SANITIZER),thread)
+$(BUILD)/cprof: $(BUILD)/release/tests/soak/glib_locks.o
+endif

@@ -59,7 +59,7 @@ def watch(cprof: Cprof, seconds: float) -> list[int]:
 
 
 def assert_no_finding(run: Run) -> None:
-    assert "Sanitizer" not in run.stderr and "CRITICAL" not in run.stderr, run.stderr[-8000:]
+    assert "Sanitizer" not in run.stderr and "CRITICAL" not in run.stderr, run.stderr[:20000]
 
 
 def soak(cprof: Cprof, pid: int, url: str, seconds: float) -> list[int]:

@@ -49,7 +49,7 @@ static bool visit_all(const struct selection *selection, enum weighing_detail de
     guint count = selection->windows->len;
     guint threads = MIN(g_get_num_processors(), MOST_THREADS);
     GThreadPool *pool = g_thread_pool_new(read_window, selection->filter, threads, FALSE, NULL);
-    struct job jobs[MOST_THREADS] = {0};
+    g_autofree struct job *jobs = g_new0(struct job, MOST_THREADS);
     bool going = true;
     bool any_read = false;
     bool any_match = false;

@@ -45,7 +45,7 @@ static void on_openat(int signal, siginfo_t *info, void *interrupted)
 
 static bool limit_memory(void)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(CPROF_FUZZING)
     return true; /* their shadow memory alone is terabytes */
 #else
     struct rlimit limit;
