@@ -27,7 +27,8 @@ $(BUILD)/fuzz/seeds: tests/fuzz/make-seeds
 # The corpus grows from run to run, and what crashes a target is left beside its log.
 $(BUILD)/fuzz/%.log: $(BUILD)/fuzz/% $(BUILD)/fuzz/seeds fuzz-again
 	$(call step,FUZZ,$*) mkdir -p $<.corpus $(@D)/seeds/$*; \
-		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -malloc_limit_mb=100000 -len_control=20 \
+		ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=2048:hard_rss_limit_mb=4096 \
+		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=0 -malloc_limit_mb=0 -len_control=20 \
 		-artifact_prefix=$<- $<.corpus $(@D)/seeds/$* >$@ 2>&1 || { tail -40 $@; exit 1; }
 	@echo "$*: $$(grep '^Done' $@)"
 

@@ -57,3 +57,27 @@ gpointer g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
     __tsan_acquire(queue);
     return item;
 }
+
+/* One token for all pools: the recorder has one at a time, and gives it no data of its own. */
+static char pool_token;
+
+static void run_in_pool(gpointer item, gpointer function)
+{
+    __tsan_acquire(&pool_token);
+    ((GFunc)function)(item, NULL);
+    __tsan_release(&pool_token);
+}
+
+GThreadPool *g_thread_pool_new(GFunc function, gpointer data, gint threads, gboolean is_exclusive,
+                               GError **error)
+{
+    __tsan_release(&pool_token);
+    return data ? REAL(g_thread_pool_new)(function, data, threads, is_exclusive, error)
+                : REAL(g_thread_pool_new)(run_in_pool, function, threads, is_exclusive, error);
+}
+
+void g_thread_pool_free(GThreadPool *pool, gboolean is_immediate, gboolean waits)
+{
+    REAL(g_thread_pool_free)(pool, is_immediate, waits);
+    __tsan_acquire(&pool_token);
+}

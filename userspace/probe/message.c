@@ -28,7 +28,7 @@ static bool take_text(const msgpack_object *object, char **space, const char **t
     if (object->type != MSGPACK_OBJECT_STR && object->type != MSGPACK_OBJECT_BIN)
         return false;
     *text = *space;
-    *space = mempcpy(*space, object->via.str.ptr, object->via.str.size);
+    *space = mempcpy(*space, object->via.str.ptr ?: "", object->via.str.size);
     *(*space)++ = '\0';
     return true;
 }
