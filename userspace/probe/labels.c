@@ -117,8 +117,9 @@ static bool split_entry(const struct cprof_entry *entry, const char *end, const 
     for (int i = 0; i < TEXTS; i++) {
         texts[i] = next;
         next = next < end ? memchr(next, '\0', MIN(end - next, CPROF_LABEL_TEXT_MAX + 1)) : NULL;
-        if (!next++)
+        if (!next)
             return false;
+        next++;
     }
     return true;
 }

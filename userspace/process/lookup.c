@@ -48,8 +48,8 @@ static void *run_errand(void *pointer)
     errand->is_done = true;
     stuck = g_list_remove(stuck, errand);
     g_cond_broadcast(&done);
-    g_mutex_unlock(&lock);
     g_atomic_rc_box_release_full(errand, errand_clear);
+    g_mutex_unlock(&lock);
     return NULL;
 }
 

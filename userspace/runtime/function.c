@@ -1,5 +1,8 @@
 #include "runtime/function.h"
 
+/* Code is compiled in order. A row far out of place is damage, and would take long to insert. */
+#define ROWS_MOVED_MAX 4096
+
 struct line_row {
     uint32_t offset;
     uint32_t line;
@@ -50,8 +53,9 @@ void script_function_add_line(struct script_function *function, uint32_t offset,
 {
     if (!function->lines)
         function->lines = g_array_new(FALSE, FALSE, sizeof(struct line_row));
-    g_array_insert_vals(function->lines, rows_up_to(function->lines, offset),
-                        &(struct line_row){offset, line}, 1);
+    guint place = rows_up_to(function->lines, offset);
+    if (function->lines->len - place <= ROWS_MOVED_MAX)
+        g_array_insert_vals(function->lines, place, &(struct line_row){offset, line}, 1);
 }
 
 uint32_t script_function_line(const struct script_function *function, uint32_t offset)

@@ -39,8 +39,9 @@ static void add_static_probe(struct finding *finding, const char *note, size_t s
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         texts[i] = next;
         next = next < note + size ? memchr(next, '\0', note + size - next) : NULL;
-        if (!next++)
+        if (!next)
             return;
+        next++;
     }
     memcpy(addresses, note, sizeof addresses);
     g_autofree char *name = g_strconcat(texts[0], ":", texts[1], NULL);
