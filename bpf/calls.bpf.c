@@ -105,15 +105,15 @@ static __always_inline void describe_peer(struct call_payload *payload, struct f
 }
 
 static __always_inline void describe_subject(struct call_payload *payload, enum call_kind kind,
-                                             const struct registers *saved,
                                              struct task_struct *task, struct file *file)
 {
     if (kind == CALL_CONNECT) {
-        __u64 size = (__u32)saved->words[SAVED_ARGUMENT_3];
+        __u64 size = (__u32)task_register(task, SAVED_ARGUMENT_3);
         barrier_var(size);
         payload->subject = SUBJECT_PEER;
         if (size <= ADDRESS_SIZE_MAX &&
-            !bpf_probe_read_user(payload->bytes, size, (void *)saved->words[SAVED_ARGUMENT_2]))
+            !bpf_probe_read_user(payload->bytes, size,
+                                 (void *)task_register(task, SAVED_ARGUMENT_2)))
             payload->size = size;
     } else if (file && (file_mode(file) & MODE_TYPE) == MODE_SOCKET) {
         describe_peer(payload, file);
@@ -122,25 +122,25 @@ static __always_inline void describe_subject(struct call_payload *payload, enum 
         bpf_loop(PATH_STEPS_MAX, add_path_part,
                  &(struct path_loop){path_walk_begin(task, file), payload}, 0);
     } else {
-        __u64 first = saved->words[SAVED_CALL_ARGUMENT_1];
-        __u64 second = saved->words[SAVED_ARGUMENT_2];
+        __u64 first = task_register(task, SAVED_CALL_ARGUMENT_1);
+        __u64 second = task_register(task, SAVED_ARGUMENT_2);
         __u64 path = kind == CALL_ON_PATH_AT || kind == CALL_OPEN_AT ? second : first;
         long size = bpf_probe_read_user_str(payload->bytes, CALL_TEXT_SIZE, (void *)path);
         payload->size = size > 0 ? size : 0;
     }
 }
 
-static __always_inline struct file *find_file(enum call_kind kind, const struct registers *saved,
-                                              struct task_struct *task, long result)
+static __always_inline struct file *find_file(enum call_kind kind, struct task_struct *task,
+                                              long result)
 {
     if (kind == CALL_OPEN || kind == CALL_OPEN_AT || kind == CALL_ACCEPT)
         return task_file(task, result);
     /* With an empty path, a call acts on the descriptor before it. */
     char first = 1;
     if (kind == CALL_ON_PATH_AT)
-        bpf_probe_read_user(&first, 1, (void *)saved->words[SAVED_ARGUMENT_2]);
+        bpf_probe_read_user(&first, 1, (void *)task_register(task, SAVED_ARGUMENT_2));
     return kind == CALL_ON_DESCRIPTOR || !first
-               ? task_file(task, saved->words[SAVED_CALL_ARGUMENT_1])
+               ? task_file(task, task_register(task, SAVED_CALL_ARGUMENT_1))
                : NULL;
 }
 
@@ -160,9 +160,7 @@ static __noinline struct scratch *begin_call(struct task_struct *task, __u64 num
                                              __u64 start, __u64 now)
 {
     enum call_kind kind = kind_of(number);
-    struct registers saved;
-    read_saved_registers(&saved, task);
-    struct file *file = find_file(kind, &saved, task, result);
+    struct file *file = find_file(kind, task, result);
     __u32 pid = target_pid(task);
     void *ring = pid && is_wanted(kind, file, task) ? ring_for_marker(task, now) : NULL;
     struct scratch *scratch = ring ? scratch_begin(RECORD_CALL, task, pid, now) : NULL;
@@ -170,7 +168,7 @@ static __noinline struct scratch *begin_call(struct task_struct *task, __u64 num
         return NULL;
     struct call_payload *payload = (void *)(&scratch->record + 1);
     *payload = (struct call_payload){start, result, number};
-    describe_subject(payload, kind, &saved, task, file);
+    describe_subject(payload, kind, task, file);
     scratch->size += scratch->record.payload_size = (sizeof *payload + payload->size + 7) / 8 * 8;
     return scratch;
 }

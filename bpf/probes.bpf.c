@@ -26,18 +26,15 @@ struct hit {
     __u16 follows_loss;
 };
 
-static __always_inline __u64 register_value(const struct registers *registers, __u64 number)
+static __always_inline __u64 register_value(const void *context, __u64 number)
 {
-    barrier_var(number);
-    return number < PROBED_WORDS ? registers->words[number] : 0;
+    return number < PROBED_WORDS ? read_register(context, number) : 0;
 }
 
-__noinline __u64 evaluate(const struct operand *operand, const struct registers *registers)
+static __noinline __u64 evaluate(const struct operand *operand, const void *context)
 {
-    if (!operand || !registers)
-        return 0;
-    __u64 value = register_value(registers, operand->base) + operand->offset +
-                  register_value(registers, operand->index) * operand->scale;
+    __u64 value = register_value(context, operand->base) + operand->offset +
+                  register_value(context, operand->index) * operand->scale;
     __u64 size = (operand->size - 1) % 8U + 1;
     if (operand->load && bpf_probe_read_user(&value, size, (void *)value))
         count(COUNT_MARKERS_UNREADABLE, 1);
@@ -46,22 +43,17 @@ __noinline __u64 evaluate(const struct operand *operand, const struct registers 
     return operand->is_signed ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
 }
 
-/* Not inlined, so that the registers are off the small BPF stack before a walk begins. */
 static __noinline void read_operands(struct hit *hit, const struct probe_site *site,
-                                     const __u64 *context)
+                                     const struct registers *context)
 {
-    struct registers registers;
-#pragma unroll
-    for (int i = 0; i < PROBED_WORDS; i++)
-        registers.words[i] = ((const volatile __u64 *)context)[i];
 #pragma unroll
     for (int i = 0; i < OPERANDS_MAX; i++) {
         if (i < site->operand_count)
-            hit->values[i] = evaluate(&site->operands[i], &registers);
+            hit->values[i] = evaluate(&site->operands[i], context);
     }
-    hit->module = registers.words[SAVED_PC] + site->module_distance;
+    hit->module = context->words[SAVED_PC] + site->module_distance;
     /* A function's frame is gone when it returns, so its label belongs to its caller. */
-    hit->place = registers.words[SAVED_SP] + site->is_function_entry * sizeof(__u64);
+    hit->place = context->words[SAVED_SP] + site->is_function_entry * sizeof(__u64);
 }
 
 /* Takes the place of a library that has been unloaded, if there is one. */
@@ -173,7 +165,7 @@ __noinline int send_with_labels(const struct hit *hit, const struct probe_site *
     return scratch_submit(scratch, ring) ? SENT : NOT_SENT;
 }
 
-static __always_inline void take_hit(const __u64 *context, const struct probe_site *site,
+static __always_inline void take_hit(const void *context, const struct probe_site *site,
                                      struct instrumented *process, __u32 pid, __u32 rate, __u64 now)
 {
     struct hit hit = {.size = site->has_text ? PROBE_BYTES_MAX : sizeof hit.values};

@@ -24,9 +24,17 @@ struct registers {
     __u64 words[SAVED_WORDS];
 };
 
-static __always_inline void read_saved_registers(struct registers *saved, struct task_struct *task)
+/* One at a time, since all of arm64's would take more than half of the BPF stack. */
+static __always_inline __u64 read_register(const void *registers, __u64 number)
 {
-    bpf_probe_read_kernel(saved, sizeof *saved, (void *)bpf_task_pt_regs(task));
+    __u64 value = 0;
+    bpf_probe_read_kernel(&value, sizeof value, (const __u64 *)registers + number);
+    return value;
+}
+
+static __always_inline __u64 task_register(struct task_struct *task, __u64 number)
+{
+    return read_register((void *)bpf_task_pt_regs(task), number);
 }
 
 /* A uprobe runs its instruction elsewhere, and a return probe replaces a return address. */
@@ -46,7 +54,7 @@ static __always_inline void see_through_uprobes(struct cursor *cursor, struct ta
 static __always_inline void read_user_registers(struct cursor *cursor, struct registers *saved,
                                                 struct task_struct *task)
 {
-    read_saved_registers(saved, task);
+    bpf_probe_read_kernel(saved, sizeof *saved, (void *)bpf_task_pt_regs(task));
 #ifdef __TARGET_ARCH_arm64
     for (int i = 0; i < REGISTER_COUNT; i++)
         cursor->values[i] = saved->words[i];

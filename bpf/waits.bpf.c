@@ -120,11 +120,10 @@ static __always_inline void measure_wait(struct wait_payload *wait,
     wait->is_in_io = state->is_in_io;
 }
 
-static __always_inline void describe_call(struct wait_payload *wait, const struct registers *saved,
-                                          struct task_struct *task)
+static __always_inline void describe_call(struct wait_payload *wait, struct task_struct *task)
 {
-    wait->call = saved->words[SAVED_CALL];
-    wait->file_mode = file_mode(task_file(task, saved->words[SAVED_CALL_ARGUMENT_1]));
+    wait->call = task_register(task, SAVED_CALL);
+    wait->file_mode = file_mode(task_file(task, task_register(task, SAVED_CALL_ARGUMENT_1)));
 }
 
 static __always_inline __u32 read_kernel_stack(struct task_struct *task, __u64 *frames)
@@ -219,9 +218,7 @@ static __noinline void enter_cpu(struct thread_state *state, struct task_struct 
     sample_span(&wait->runnable, &state->runnable_phase, period);
     if (!wait->blocked.weight && !wait->runnable.weight)
         return;
-    struct registers saved;
-    read_saved_registers(&saved, task);
-    describe_call(wait, &saved, task);
+    describe_call(wait, task);
     state->kernel_bytes = read_kernel_stack(task, state->kernel_frames);
     cpu->is_due = state->is_due = true;
     cpu->pressure.sent++;
@@ -307,7 +304,7 @@ int list_sleeper(struct bpf_iter__task *context)
     struct registers saved;
     measure_wait(&sleeper.wait, state, since, list_until);
     read_user_registers(&sleeper.cursor, &saved, task);
-    describe_call(&sleeper.wait, &saved, task);
+    describe_call(&sleeper.wait, task);
     sleeper.record.kernel_frames = read_kernel_stack(task, sleeper.kernel_frames) / sizeof(__u64);
     sleeper.thread_pointer = task_thread_pointer(task);
     const struct instrumented *process =
