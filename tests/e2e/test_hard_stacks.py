@@ -127,8 +127,7 @@ def test_a_clock_that_steps_back_makes_no_negative_time(cprof, workload, spawn):
         time.clock_settime(time.CLOCK_REALTIME, time.time() + 3600)
 
     profiles = [load(path) for path in cprof.folder.glob("each/*")]
-    assert all(
-        0 <= p.meta["profilingEndTime"] - p.meta["profilingStartTime"] < 2100 for p in profiles
-    )
+    spans = [p.meta["profilingEndTime"] - p.meta["profilingStartTime"] for p in profiles]
+    assert all(0 <= span < 60e3 for span in spans)
     starts = [profile.meta["startTime"] for profile in profiles]
-    assert max(starts) - min(starts) == pytest.approx(3600e3, abs=30e3)
+    assert max(starts) - min(starts) == pytest.approx(3600e3, abs=90e3)

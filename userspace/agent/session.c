@@ -126,6 +126,8 @@ bool session_start(struct agent *agent, GError **error)
         return false;
     apply_pace(agent);
     agent->start = clock_monotonic();
+    /* Loading can outlast a short window, which would then claim a time that nothing watched. */
+    agent->window_end = next_boundary(agent, agent->start);
     return true;
 }
 
