@@ -137,68 +137,82 @@ __noinline int send_without_stack(const struct hit *hit, const struct probe_site
     return send_plain(hit, site, task, pid, now, ring, PROBE_BYTES_MAX);
 }
 
-enum outcome {
-    SENT,
-    NOT_SENT,
-    NO_SCRATCH
-};
-
-/* Also the way to learn whether the process is paused, and its long names. */
-__noinline int send_with_labels(const struct hit *hit, const struct probe_site *site, __u32 pid,
-                                __u64 now, bool wants_backtrace)
+static __always_inline void note_outcome(struct instrumented *process, bool is_sent,
+                                         bool follows_loss)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-    void *ring = own_ring();
-    if (!hit || !site || !ring)
-        return NOT_SENT;
-    struct scratch *scratch = scratch_begin(RECORD_PROBE, task, pid, now);
-    if (!scratch)
-        return NO_SCRATCH;
-    fill_payload(&scratch->record, hit, site, PROBE_BYTES_MAX);
-    scratch->size += scratch->record.payload_size;
-    if (!read_labels(scratch, task)) {
-        scratch_discard(scratch);
-        return SENT;
-    }
-    if (wants_backtrace)
-        walk_user_stack(scratch, task, ring);
-    return scratch_submit(scratch, ring) ? SENT : NOT_SENT;
+    if (!is_sent)
+        count(COUNT_MARKERS_LOST, 1);
+    if (!is_sent || follows_loss)
+        process->has_lost = !is_sent;
 }
 
-static __always_inline void take_hit(const void *context, const struct probe_site *site,
-                                     struct instrumented *process, __u32 pid, __u32 rate, __u64 now)
+static __always_inline bool wants_backtrace(const struct probe_site *site, __u64 place)
+{
+    return site->role == ROLE_RECORDS ? place : site->wants_backtrace;
+}
+
+__noinline int fill_scratch(struct scratch *scratch, const struct hit *hit,
+                            const struct probe_site *site)
+{
+    if (!scratch || !hit || !site)
+        return 0;
+    fill_payload(&scratch->record, hit, site, PROBE_BYTES_MAX);
+    scratch->size += scratch->record.payload_size;
+    return 0;
+}
+
+/*
+ * Sends a plain record, or returns one that still lacks its labels and stack. Not inlined, so that
+ * the hit is off the small BPF stack before a walk begins.
+ */
+static __noinline struct scratch *take_hit(const void *context, const struct probe_site *site,
+                                           struct instrumented *process, __u32 pid, __u64 now)
 {
     struct hit hit = {.size = site->has_text ? PROBE_BYTES_MAX : sizeof hit.values};
     read_operands(&hit, site, context);
-    bool wants_backtrace = site->wants_backtrace;
     if (site->role == ROLE_RECORDS) {
         hit.size = hit.values[1] <= CPROF_PAYLOAD_MAX ? hit.values[1] : PROBE_BYTES_MAX + 1;
         hit.place = hit.values[2];
-        wants_backtrace = hit.place;
         add_module(process, hit.module);
         if (!hit.size)
             process->knows_pause = false;
     }
     void *ring = own_ring();
-    if (!ring || (process->paused && process->knows_pause))
-        return;
-    if (!admit_marker(process, ring, rate, now, hit.size != 0)) {
+    const struct switches *switched = only_value(&switches);
+    if (!ring || !switched || (process->paused && process->knows_pause))
+        return NULL;
+    if (!admit_marker(process, ring, switched->marker_rate, now, hit.size != 0)) {
         process->has_lost |= hit.size != 0;
-        return;
+        return NULL;
     }
     hit.follows_loss = process->has_lost;
-    enum outcome outcome = NO_SCRATCH;
-    if (wants_backtrace || !process->knows_pause)
-        outcome = send_with_labels(&hit, site, pid, now, wants_backtrace);
-    if (outcome == NO_SCRATCH) {
-        if (wants_backtrace)
+    /* Labels are also the way to learn whether the process is paused, and its long names. */
+    if (wants_backtrace(site, hit.place) || !process->knows_pause) {
+        struct scratch *scratch = scratch_begin(RECORD_PROBE, bpf_get_current_task_btf(), pid, now);
+        if (scratch) {
+            fill_scratch(scratch, &hit, site);
+            return scratch;
+        }
+        if (wants_backtrace(site, hit.place))
             count(COUNT_BACKTRACES_LOST, 1);
-        outcome = send_without_stack(&hit, site, pid, now) ? SENT : NOT_SENT;
     }
-    if (outcome != SENT)
-        count(COUNT_MARKERS_LOST, 1);
-    if (outcome != SENT || hit.follows_loss)
-        process->has_lost = outcome != SENT;
+    note_outcome(process, send_without_stack(&hit, site, pid, now), hit.follows_loss);
+    return NULL;
+}
+
+__noinline int send_with_labels(struct scratch *scratch, bool with_backtrace)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    void *ring = own_ring();
+    if (!scratch)
+        return false;
+    if (!ring || !read_labels(scratch, task)) {
+        scratch_discard(scratch);
+        return ring != NULL;
+    }
+    if (with_backtrace)
+        walk_user_stack(scratch, task, ring);
+    return scratch_submit(scratch, ring);
 }
 
 SEC("uprobe")
@@ -221,7 +235,13 @@ int take_probe(void *context)
         process->has_lost = true;
         process->knows_pause = false;
     } else {
-        take_hit(context, site, process, pid, switched->marker_rate, now);
+        struct scratch *scratch = take_hit(context, site, process, pid, now);
+        if (scratch) {
+            const struct probe_payload *payload = (void *)(&scratch->record + 1);
+            bool follows_loss = payload->follows_loss;
+            bool is_sent = send_with_labels(scratch, wants_backtrace(site, payload->place));
+            note_outcome(process, is_sent, follows_loss);
+        }
     }
     count(COUNT_BPF_NANOSECONDS, bpf_ktime_get_ns() - now);
     return 0;

@@ -56,7 +56,8 @@ def works(cprof, pid, capabilities):
     if run.process.returncode:
         return False
     stacks = cprof.stacks()
-    return bool(stacks.through("main", "library_work").through("do_syscall_64_[k]").total)
+    entry = "do_syscall_64_[k]" if os.uname().machine == "x86_64" else "el0_svc_[k]"
+    return bool(stacks.through("main", "library_work").through(entry).total)
 
 
 @pytest.mark.vm_only

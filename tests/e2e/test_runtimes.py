@@ -126,7 +126,8 @@ def test_a_thread_that_never_runs_has_its_frames(cprof, spawn, program, option, 
 def test_every_runtime_loads_beside_every_source_of_stacks(cprof):
     script = "def spin():\n for _ in range(3_000_000): pass\nspin()"
     features = "default,wall,fileio,alloc"
-    stacks = cprof.record("--features", features, "--", PYTHONS[0], "-Sc", script)
+    marker = ("--marker", "libc:unlink(file=arg0:path, stack)")
+    stacks = cprof.record("--features", features, *marker, "--", PYTHONS[0], "-Sc", script)
     assert stacks.through("spin").total
 
 

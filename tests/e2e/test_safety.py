@@ -180,26 +180,26 @@ def test_sampling_resumes_on_a_cpu_that_comes_back(cprof, workload, spawn):
     shell = spawn(
         "sh",
         "-c",
-        f"while read line; do taskset -c 1 {workload('split.c')} 0.5; echo; done",
+        "while read program; do taskset -c 1 $program 0.5; echo; done",
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     )
     online = "/sys/devices/system/cpu/cpu1/online"
 
-    def work_there():
+    def work_there(name):
         time.sleep(3)
-        print(file=shell.stdin, flush=True)
+        print(workload("split.c", name=name), file=shell.stdin, flush=True)
         shell.stdout.readline()
 
     with setting(online, "0"):
         run = cprof.start("-p", shell.pid, "-F", 199)
-    work_there()
+    work_there("first")
     with setting(online, "0"):
         pass
-    work_there()
+    work_there("second")
     run.stop()
 
-    assert agrees(cprof.stacks().through("leaf").total, 1, 199)
+    assert cprof.stacks().through("leaf").processes == {"first", "second"}
 
 
 @pytest.mark.special

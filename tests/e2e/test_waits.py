@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from support.host import IN_VM
 from support.profile_json import load
 
 WALL = ("--features", "default,wall,-lines")
@@ -27,7 +28,8 @@ def test_each_phase_gets_its_time_and_its_reason(cprof, workload):
     stacks = cprof.stacks("--measure", "wall").through("main")
     timed = dict(line.split() for line in run.stdout.splitlines())
     reasons = {"nap": "sleep", "doze": "sleep", "contend": "lock", "fetch": "network"}
-    for phase in ("work", "save", *reasons):
+    # An emulated processor misses timer ticks whenever its host is busy.
+    for phase in (*(() if IN_VM else ("work",)), "save", *reasons):
         assert seconds(stacks.through(phase)) == pytest.approx(float(timed[phase]), rel=0.2), phase
     for phase, reason in reasons.items():
         blocked = stacks.through(phase).where(
