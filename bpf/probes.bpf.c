@@ -200,12 +200,10 @@ static __noinline struct scratch *take_hit(const void *context, const struct pro
     return NULL;
 }
 
-__noinline int send_with_labels(struct scratch *scratch, bool with_backtrace)
+static __noinline bool send_with_labels(struct scratch *scratch, bool with_backtrace)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     void *ring = own_ring();
-    if (!scratch)
-        return false;
     if (!ring || !read_labels(scratch, task)) {
         scratch_discard(scratch);
         return ring != NULL;
