@@ -199,7 +199,7 @@ def test_sampling_resumes_on_a_cpu_that_comes_back(cprof, workload, spawn):
     work_there("second")
     run.stop()
 
-    assert cprof.stacks().through("leaf").processes == {"first", "second"}
+    assert cprof.stacks().through("leaf").processes == {"first", "second"}, run.stderr
 
 
 @pytest.mark.special

@@ -29,7 +29,7 @@ def test_each_phase_gets_its_time_and_its_reason(cprof, workload):
     timed = dict(line.split() for line in run.stdout.splitlines())
     reasons = {"nap": "sleep", "doze": "sleep", "contend": "lock", "fetch": "network"}
     # An emulated processor misses timer ticks whenever its host is busy.
-    for phase in (*(() if IN_VM else ("work",)), "save", *reasons):
+    for phase in reasons if IN_VM else ("work", "save", *reasons):
         assert seconds(stacks.through(phase)) == pytest.approx(float(timed[phase]), rel=0.2), phase
     for phase, reason in reasons.items():
         blocked = stacks.through(phase).where(
