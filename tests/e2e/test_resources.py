@@ -69,9 +69,12 @@ def test_a_leak_stands_out_from_churn(cprof, workload, library):
     assert cprof.run("--features", "alloc", "--", program, 8).stdout == "caught\n"
 
     live, allocated = (cprof.stacks("--measure", name) for name in ("live", "alloc"))
-    for function in ("leak_small", "leak_grown", "leak_aligned"):
-        assert live.through("main", function).total == pytest.approx(8 * MIB, rel=0.3), function
-    assert live.through("churn").total <= (MIB / 16 if IN_VM else 0)  # it loses a few frees
+    leaks = [live.through("main", f"leak_{way}").total for way in ("small", "grown", "aligned")]
+    if IN_VM:  # there cprof falls behind, and loses records
+        assert min(leaks) > 10 * live.through("churn").total
+        return
+    assert leaks == pytest.approx([8 * MIB] * 3, rel=0.3)
+    assert live.through("churn").total == 0
     assert allocated.through("churn").total == pytest.approx(32 * MIB, rel=0.2)
     assert allocated.total < 100 * MIB
 

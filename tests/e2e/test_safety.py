@@ -180,7 +180,7 @@ def test_sampling_resumes_on_a_cpu_that_comes_back(cprof, workload, spawn):
     shell = spawn(
         "sh",
         "-c",
-        "while read program; do taskset -c 1 $program 0.5; echo; done",
+        "while read program; do taskset -c 1 $program 0.5; done",
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     )

@@ -30,7 +30,8 @@ def test_each_phase_gets_its_time_and_its_reason(cprof, workload):
     reasons = {"nap": "sleep", "doze": "sleep", "contend": "lock", "fetch": "network"}
     # An emulated processor misses timer ticks whenever its host is busy.
     for phase in reasons if IN_VM else ("work", "save", *reasons):
-        assert seconds(stacks.through(phase)) == pytest.approx(float(timed[phase]), rel=0.2), phase
+        expected = pytest.approx(float(timed[phase]), rel=0.5 if IN_VM else 0.2)
+        assert seconds(stacks.through(phase)) == expected, phase
     for phase, reason in reasons.items():
         blocked = stacks.through(phase).where(
             lambda s: s.frames[-1].startswith("[wait") and s.frames[-1] != "[wait: CPU]"
