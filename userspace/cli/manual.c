@@ -145,6 +145,7 @@ void manual_print_zsh(void)
     puts("\n    return\nfi\ncase $words[2] in");
     for (const struct cli_command *const *command = cli_commands + 1; *command; command++)
         print_zsh_case(*command, (*command)->name);
+    g_assert(cli_commands[0]);
     print_zsh_case(cli_commands[0], "*");
     puts("esac");
 }

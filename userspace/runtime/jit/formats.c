@@ -84,7 +84,7 @@ static struct script_function *with_lines(const char *name, size_t length, uint6
                                           GBytes *record)
 {
     gsize size = 0;
-    const char *at = record ? g_bytes_get_data(record, &size) : "";
+    const char *at = (record ? g_bytes_get_data(record, &size) : NULL) ?: "";
     const char *end = at + size;
     struct dump_lines head = {0};
     memcpy(&head, at, MIN(size, sizeof head));
