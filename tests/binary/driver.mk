@@ -6,3 +6,5 @@ $(BUILD)/binary-driver: $(DRIVER_OBJECTS:%=$(BUILD)/release/%)
 
 $(BUILD)/binary-driver-checked: $(DRIVER_OBJECTS:%=$(BUILD)/checked/%)
 	$(call step,LINK) $(CC) $(SANITIZE) -o $@ $^ $(LIBS)
+
+E2E_PROGRAMS += $(BUILD)/binary-driver

@@ -32,7 +32,8 @@ def scene(cprof, workload):
     ],
 )
 def test_the_true_chain_of_callers(scene, name, chain):
-    stacks = scene(name).through(chain[-1])
+    # After a flood of mappings cprof reads them from /proc, so the process must still be there.
+    stacks = scene(name, 1.5 if name == "many_mappings" else 0.1).through(chain[-1])
 
     assert stacks.total > 50
     assert (
