@@ -15,17 +15,15 @@ static __always_inline struct cgroup *deeper_cgroup(struct cgroup *best, struct 
 {
     struct cgroup_subsys_state **states =
         (void *)set + bpf_core_field_offset(struct css_set, subsys);
-    struct cgroup_subsys_state *state = NULL;
-    bpf_probe_read_kernel(&state, sizeof(void *), states + controller);
-    struct cgroup *other = BPF_CORE_READ(state, cgroup);
-    return other && BPF_CORE_READ(other, level) >= BPF_CORE_READ(best, level) ? other : best;
+    struct cgroup *other = states[controller]->cgroup;
+    return other->level >= best->level ? other : best;
 }
 
 /* Under v1 a task has a cgroup in each hierarchy, and the deepest says most about it. */
 static __always_inline struct cgroup *task_cgroup(struct task_struct *task)
 {
-    struct css_set *set = BPF_CORE_READ(task, cgroups);
-    struct cgroup *cgroup = BPF_CORE_READ(set, dfl_cgrp);
+    struct css_set *set = task->cgroups;
+    struct cgroup *cgroup = set->dfl_cgrp;
     if (settings.has_cgroup_v1 && bpf_core_enum_value_exists(enum cgroup_subsys_id, cpu_cgrp_id))
         cgroup =
             deeper_cgroup(cgroup, set, bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id));
@@ -38,10 +36,8 @@ static __always_inline struct cgroup *task_cgroup(struct task_struct *task)
 /* Each hierarchy numbers its cgroups from 1, so the top byte tells them apart. It is 0 for v2. */
 static __always_inline __u64 task_cgroup_id(struct task_struct *task)
 {
-    if (!settings.has_cgroup_v1)
-        return task->cgroups->dfl_cgrp->kn->id;
     struct cgroup *cgroup = task_cgroup(task);
-    return BPF_CORE_READ(cgroup, kn, id) | (__u64)BPF_CORE_READ(cgroup, root, hierarchy_id) << 56;
+    return cgroup->kn->id | (__u64)cgroup->root->hierarchy_id << 56;
 }
 
 /* With the ring or the map full, the next record from the cgroup tries again. */

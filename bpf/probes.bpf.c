@@ -26,12 +26,23 @@ struct hit {
     __u16 follows_loss;
 };
 
-static __always_inline __u64 register_value(const void *context, __u64 number)
+/* Only a fixed place in the context can be read without a call, so the usual ones come first. */
+static __always_inline __u64 register_value(const struct registers *context, __u64 number)
 {
+    const volatile __u64 *words = context->words;
+    __u64 first = words[SAVED_ARGUMENT_1];
+    __u64 second = words[SAVED_ARGUMENT_2];
+    __u64 third = words[SAVED_ARGUMENT_3];
+    if (number == SAVED_ARGUMENT_1)
+        return first;
+    if (number == SAVED_ARGUMENT_2)
+        return second;
+    if (number == SAVED_ARGUMENT_3)
+        return third;
     return number < PROBED_WORDS ? read_register(context, number) : 0;
 }
 
-static __noinline __u64 evaluate(const struct operand *operand, const void *context)
+static __always_inline __u64 evaluate(const struct operand *operand, const void *context)
 {
     __u64 value = register_value(context, operand->base) + operand->offset +
                   register_value(context, operand->index) * operand->scale;

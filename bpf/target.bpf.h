@@ -11,8 +11,8 @@ static __always_inline __u32 visible_tid(struct task_struct *task)
 {
     if (!settings.pid_level)
         return task->pid;
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
-    if (BPF_CORE_READ(pid, level) < settings.pid_level)
+    struct pid *pid = task->thread_pid;
+    if (pid->level < settings.pid_level)
         return 0;
     struct upid *number = pid_at_level(pid, settings.pid_level);
     return (__u64)BPF_CORE_READ(number, ns) == settings.pid_namespace ? BPF_CORE_READ(number, nr)

@@ -26,7 +26,7 @@ def share_error(bench: Bench) -> float:
             "--features", "+wall", "--", workloads.build("waits.c"), "split", bench.scale
         )
         stacks = cprof.stacks("--measure", "wall").through("main")
-    timed = {name: float(text) for name, text in map(str.split, run.stdout.splitlines())}
+        timed = {name: float(text) for name, text in map(str.split, run.stdout.splitlines())}
     del timed["port"]
     whole = sum(timed.values())
     return 100 * max(abs(stacks.through(p).total / stacks.total - timed[p] / whole) for p in timed)
