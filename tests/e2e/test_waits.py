@@ -63,7 +63,7 @@ def test_a_thread_asleep_from_before_is_in_every_window(cprof, sleeper):
         assert sum(sample.weight for sample in waits) * profile.interval == pytest.approx(
             span, abs=2
         )
-        assert all("asleep secret" in s.stack and "start_thread" in s.stack for s in waits)
+        assert all("asleep secret" in s.stack and "sleep_for_ever" in s.stack for s in waits)
 
 
 def test_dump_shows_every_thread_with_labels_and_state(cprof, sleeper):
