@@ -58,26 +58,40 @@ gpointer g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
     return item;
 }
 
-/* One token for all pools: the recorder has one at a time, and gives it no data of its own. */
+/* cprof has one pool at a time. */
 static char pool_token;
+static GFunc pool_function;
 
-static void run_in_pool(gpointer item, gpointer function)
+static void run_in_pool(gpointer item, gpointer data)
 {
     __tsan_acquire(&pool_token);
-    ((GFunc)function)(item, NULL);
+    pool_function(item, data);
     __tsan_release(&pool_token);
 }
 
 GThreadPool *g_thread_pool_new(GFunc function, gpointer data, gint threads, gboolean is_exclusive,
                                GError **error)
 {
+    pool_function = function;
+    return REAL(g_thread_pool_new)(run_in_pool, data, threads, is_exclusive, error);
+}
+
+gboolean g_thread_pool_push(GThreadPool *pool, gpointer item, GError **error)
+{
     __tsan_release(&pool_token);
-    return data ? REAL(g_thread_pool_new)(function, data, threads, is_exclusive, error)
-                : REAL(g_thread_pool_new)(run_in_pool, function, threads, is_exclusive, error);
+    return REAL(g_thread_pool_push)(pool, item, error);
 }
 
 void g_thread_pool_free(GThreadPool *pool, gboolean is_immediate, gboolean waits)
 {
     REAL(g_thread_pool_free)(pool, is_immediate, waits);
     __tsan_acquire(&pool_token);
+}
+
+gboolean g_atomic_ref_count_dec(gatomicrefcount *count)
+{
+    __tsan_release(count);
+    gboolean is_last = REAL(g_atomic_ref_count_dec)(count);
+    __tsan_acquire(count);
+    return is_last;
 }
