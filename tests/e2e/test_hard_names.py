@@ -53,6 +53,23 @@ def test_a_program_upgraded_while_it_runs(cprof, named, spawn, record):
     assert "app" in [library["name"] for library in profile.raw["libs"]]
 
 
+@pytest.mark.vm
+@pytest.mark.parametrize("xino", ["off", "on"])
+def test_files_that_overlayfs_numbers_anew(cprof, named, workload, xino):
+    """One is changed in the container, and so copied up. One replaces a file of the image."""
+    script = f"""set -e; mkdir image layer box
+        mount -t tmpfs none image; mount -t tmpfs none layer; mkdir layer/upper layer/work
+        cp {named("plain")} image/a; cp {named("copied")} image/b; cp {named("old")} image/c
+        mount -t overlay -o lowerdir=image,upperdir=layer/upper,workdir=layer/work,xino={xino} o box
+        chmod 700 box/b; cp {named("written")} box/c
+        for program in a b c; do box/$program 0.5; done"""
+
+    stacks = cprof.record(*QUICK, "-F", 199, "--", "unshare", "--mount", "sh", "-c", script)
+
+    for program, name in zip("abc", ("plain", "copied", "written"), strict=True):
+        assert stacks.of(program).share(lambda s, name=name: s.has("work", name)) > 0.5, name
+
+
 def test_a_program_that_never_had_a_path(cprof, named, workload):
     stacks = cprof.record(*QUICK, "--", workload("hard.c"), "from_memory", 0.2, named("pathless"))
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,9 @@ def test_the_unit_records_other_users_and_uploads_at_its_stop(cprof, serve, spaw
     settings = (ROOT / "packaging/cprof.env").read_text().replace("#CPROF_TAG", "CPROF_TAG")
     settings = settings.replace("#role", "role") + f"CPROF_UPLOAD={server.url}\nCPROF_MAX_CPU=0\n"
     Path("/etc/default/cprof").write_text(settings)
-    target = spawn(shutil.copy(workload("split.c"), "/tmp"), 600, user=1000)
+    hidden = Path(tempfile.mkdtemp(dir="/tmp"))  # from the unit, which has a /tmp of its own
+    hidden.chmod(0o755)
+    target = spawn(shutil.copy(workload("split.c"), hidden), 600, user=1000)
 
     subprocess.run(["systemctl", "start", "cprof"], check=True)
     wait_until(lambda: "cprof: " in Path("/run/log").read_text(), "it says something")

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "probe/probed_file.h"
+#include "process/mapped_file.h"
 #include "process/procfs.h"
 #include "profile/table.h"
 
@@ -139,7 +140,7 @@ void finder_see_mapping(struct finder *finder, uint32_t pid, const struct mappin
     if (table_find(&finder->inodes, &inode))
         return;
     auto_fd int root_fd = -1;
-    auto_fd int fd = procfs_find_mapped(pid, 0, mapping, &root_fd);
+    auto_fd int fd = mapped_file_find(pid, 0, mapping, &root_fd);
     struct file_identity identity;
     if (!file_identity_read(fd, &identity))
         return;

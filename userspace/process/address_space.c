@@ -11,11 +11,10 @@ struct backing *backing_new(const char *name, uint64_t device, uint64_t inode,
                    !g_str_has_prefix(name, "/anon_hugepage") && !g_str_has_prefix(name, "/SYSV");
     if (!is_file && !g_str_equal(name, VDSO_PATH))
         return NULL;
-    size_t length = strlen(name);
-    if (g_str_has_suffix(name, " (deleted)"))
-        length -= strlen(" (deleted)");
+    bool is_deleted = g_str_has_suffix(name, DELETED_SUFFIX);
+    size_t length = strlen(name) - (is_deleted ? strlen(DELETED_SUFFIX) : 0);
     struct backing *backing = g_rc_box_alloc0(sizeof *backing + length + 1);
-    *backing = (struct backing){device, inode, inode_generation, seen};
+    *backing = (struct backing){device, inode, inode_generation, seen, .is_deleted = is_deleted};
     memcpy(backing->path, name, length);
     return backing;
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define DELETED_SUFFIX " (deleted)"
+
 struct file;
 
 /* What the kernel said about a mapped file. Shared by all forks and splits of the mapping. */
@@ -14,6 +16,7 @@ struct backing {
     uint64_t inode_generation; /* 0 if unknown */
     int64_t seen;              /* Unix time at which the mapping existed */
     struct file *file;         /* found on first use; a reference */
+    bool is_deleted;           /* by then */
     char path[];               /* or "[vdso]" */
 };
 

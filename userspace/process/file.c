@@ -88,7 +88,7 @@ static struct file *find_open_twin(struct file_pool *pool, const struct backing 
 {
     for (guint i = pool->open->len; i-- > 0;) {
         struct file *file = pool->open->pdata[i];
-        if (file->identity.inode == backing->inode && file->mapped_device == backing->device &&
+        if (file->mapped_inode == backing->inode && file->mapped_device == backing->device &&
             file->identity.modified <= backing->seen &&
             (!file->mapped_generation || file->mapped_generation == backing->inode_generation))
             return file;
@@ -123,6 +123,7 @@ static struct file *intern(struct file_pool *pool, const struct file_identity *i
             .id = take_id(pool),
             .path = g_strdup(backing->path),
             .mapped_device = backing->device,
+            .mapped_inode = backing->inode,
             .mapped_generation = backing->inode_generation,
         };
         g_hash_table_insert(pool->files, &file->identity, file);

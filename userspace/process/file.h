@@ -34,6 +34,7 @@ struct file {
     struct binary *binary; /* NULL while the file is closed */
     /* The inode as mappings name it, which on overlayfs and btrfs is not what stat says. */
     uint64_t mapped_device;
+    uint64_t mapped_inode;
     uint64_t mapped_generation;
     uint32_t mappings;
     int64_t unmapped_since;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/fd.h"
+#include "process/mapped_file.h"
 #include "process/procfs.h"
 
 #define REREAD_DELAY_MIN (50 * MILLISECOND)
@@ -116,8 +117,8 @@ struct file *process_open_file(struct live_process *process, struct file_pool *p
                                const struct mapping *mapping)
 {
     struct backing *backing = mapping->backing;
-    int fd = backing->path[0] == '/' ? procfs_find_mapped(process->live_tid, process->parent_pid,
-                                                          mapping, &process->root_fd)
+    int fd = backing->path[0] == '/' ? mapped_file_find(process->live_tid, process->parent_pid,
+                                                        mapping, &process->root_fd)
                                      : -1;
     /* A 32-bit process has another vDSO than ours, which would give it wrong names. */
     if (mapping->end <= UINT32_MAX && g_str_equal(backing->path, VDSO_PATH))

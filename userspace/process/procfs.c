@@ -3,13 +3,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
-#include "base/fd.h"
 #include "base/text.h"
-#include "process/lookup.h"
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum {
@@ -122,54 +119,9 @@ int procfs_open_root(uint32_t tid)
     return open(path, O_PATH | O_CLOEXEC);
 }
 
-/* Passes the descriptor on if it is the mapped file, as it was when it was mapped. */
-static int if_backing(int fd, const struct backing *backing, bool may_be_newer)
+bool procfs_mounts_overlay(uint32_t tid, uint64_t mount_id)
 {
-    auto_fd int own_fd = fd;
-    struct statx status;
-    if (fd < 0 ||
-        statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &status) != 0)
-        return -1;
-    /* Devices cannot be compared: on overlayfs and btrfs, stat and mappings disagree about them. */
-    if (backing->inode && status.stx_ino != backing->inode)
-        return -1;
-    int64_t changed = status.stx_ctime.tv_sec * SECOND + status.stx_ctime.tv_nsec;
-    return may_be_newer || changed <= backing->seen ? g_steal_fd(&own_fd) : -1;
-}
-
-static int open_mapped(uint32_t tid, const struct mapping *mapping)
-{
-    g_autofree char *range = g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                             mapping->start, mapping->end);
-    int fd = if_backing(open(range, O_PATH | O_CLOEXEC), mapping->backing, true);
-    if (fd >= 0 || !mapping->backing->inode)
-        return fd;
-    /* map_files needs a further capability, and the exact bounds that the mapping has now. */
-    g_autofree char *program = g_strdup_printf("/proc/%u/exe", tid);
-    return if_backing(open(program, O_PATH | O_CLOEXEC), mapping->backing, true);
-}
-
-static int open_by_path(int root_fd, const struct backing *backing)
-{
-    int fd = lookup_in_root(root_fd, backing->path, backing->device);
-    return if_backing(fd, backing, false);
-}
-
-/* A process that has ended shows nothing in /proc, but its files are mostly still in place. */
-int procfs_find_mapped(uint32_t tid, uint32_t parent_pid, const struct mapping *mapping,
-                       int *root_fd)
-{
-    if (*root_fd < 0)
-        *root_fd = procfs_open_root(tid);
-    int fd = open_mapped(tid, mapping);
-    if (fd < 0)
-        fd = open_by_path(*root_fd, mapping->backing);
-    const uint32_t relatives[] = {parent_pid, getpid()};
-    for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(relatives); i++) {
-        auto_fd int other_root_fd = procfs_open_root(relatives[i]);
-        fd = open_by_path(other_root_fd, mapping->backing);
-        if (fd >= 0 && *root_fd < 0)
-            *root_fd = g_steal_fd(&other_root_fd);
-    }
-    return fd;
+    g_autofree char *mounts = read_entry(tid, "mountinfo");
+    g_autofree char *line = g_strdup_printf("^%" PRIu64 " .* - overlay ", mount_id);
+    return mounts && g_regex_match_simple(line, mounts, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }

@@ -25,8 +25,7 @@ bool procfs_fill_mappings(uint32_t tid, struct address_space **space);
 /* The numbered entries of a folder such as /proc or /proc/1/task, as uint32_t. */
 GArray *procfs_list(const char *folder);
 
-/* These give an O_PATH descriptor or -1, and never wait long for a file system. */
+/* An O_PATH descriptor, or -1. */
 int procfs_open_root(uint32_t tid);
-/* The very file that was mapped. A `*root_fd` of -1 becomes the root that it was found under. */
-int procfs_find_mapped(uint32_t tid, uint32_t parent_pid, const struct mapping *mapping,
-                       int *root_fd);
+/* Whether that mount is one of the process's, and an overlayfs. No file system is asked. */
+bool procfs_mounts_overlay(uint32_t tid, uint64_t mount_id);
