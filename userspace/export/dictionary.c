@@ -3,11 +3,10 @@
 #include "export/format.h"
 
 #define KERNEL_PATH "[kernel]"
+#define USUAL_DEPTH 64
 
 /* What a function and a stack of the profile became. */
 struct known_function {
-    uint32_t id;
-    /* key ends */
     uint32_t function;
     uint32_t mapping;
 };
@@ -31,7 +30,8 @@ struct dictionary *dictionary_new(const struct profile *profile)
     INIT_TABLE(&new->functions, dictionary_function, KEY_WHOLE(dictionary_function));
     INIT_TABLE(&new->lines, dictionary_line, KEY_WHOLE(dictionary_line));
     INIT_TABLE(&new->locations, dictionary_location, KEY_WHOLE(dictionary_location));
-    INIT_TABLE(&new->known_functions, known_function, KEY_BEFORE(known_function, function));
+    new->of_function = g_new0(struct known_function, profile->functions.count);
+    new->of_frame = g_new0(uint32_t, profile->frames.count);
     INIT_TABLE(&new->known_stacks, known_stack, KEY_BEFORE(known_stack, location));
     return new;
 }
@@ -43,7 +43,8 @@ void dictionary_free(struct dictionary *dictionary)
     table_clear(&dictionary->functions);
     table_clear(&dictionary->lines);
     table_clear(&dictionary->locations);
-    table_clear(&dictionary->known_functions);
+    g_free(dictionary->of_function);
+    g_free(dictionary->of_frame);
     table_clear(&dictionary->known_stacks);
     g_array_unref(dictionary->path);
     g_free(dictionary);
@@ -66,8 +67,7 @@ static uint32_t add_mapping(struct dictionary *dictionary, const struct function
 
 static struct known_function add_function(struct dictionary *dictionary, uint32_t id)
 {
-    struct known_function *known =
-        table_intern_row(&dictionary->known_functions, &(struct known_function){id});
+    struct known_function *known = &dictionary->of_function[id];
     if (known->function == NONE) {
         const struct function *function = &profile_functions(dictionary->profile)[id];
         struct dictionary_function row = {
@@ -81,7 +81,8 @@ static struct known_function add_function(struct dictionary *dictionary, uint32_
 
 static bool is_inlined_into(const struct frame *frame, const struct frame *caller)
 {
-    return frame->inline_depth == caller->inline_depth + 1 && frame->address == caller->address;
+    return frame->inline_depth && frame->inline_depth - 1 == caller->inline_depth &&
+ frame->address == caller->address;
 }
 
 static void add_location(struct dictionary *dictionary, struct known_stack *known)
@@ -110,18 +111,37 @@ static void add_location(struct dictionary *dictionary, struct known_stack *know
     known->caller = stack;
 }
 
+/* The location at the end of a stack, which then becomes that of its caller. */
+static inline uint32_t take_location(struct dictionary *dictionary, uint32_t *stack)
+{
+    struct stack link = profile_stacks(dictionary->profile)[*stack];
+    struct known_stack known = {*stack, dictionary->of_frame[link.frame], link.prefix};
+    if (known.location == NONE && profile_frames(dictionary->profile)[link.frame].inline_depth) {
+        struct known_stack *row = table_intern_row(&dictionary->known_stacks, &known);
+        if (row->location == NONE)
+            add_location(dictionary, row);
+        known = *row;
+    } else if (known.location == NONE) {
+        add_location(dictionary, &known);
+        dictionary->of_frame[link.frame] = known.location;
+    }
+    *stack = known.caller;
+    return known.location;
+}
+
 const GArray *dictionary_locations(struct dictionary *dictionary, uint32_t stack)
 {
-    g_array_set_size(dictionary->path, 0);
+    GArray *path = dictionary->path;
+    if (path->len && stack == dictionary->path_stack)
+        return path;
+    dictionary->path_stack = stack;
+    guint count = 0;
     do {
-        struct known_stack *known =
-            table_intern_row(&dictionary->known_stacks, &(struct known_stack){stack});
-        if (known->location == NONE)
-            add_location(dictionary, known);
-        g_array_append_val(dictionary->path, known->location);
-        stack = known->caller;
+        if (count == path->len)
+            g_array_set_size(path, count + USUAL_DEPTH);
+        g_array_index(path, uint32_t, count++) = take_location(dictionary, &stack);
     } while (stack != NONE);
-    return dictionary->path;
+    return g_array_set_size(path, count);
 }
 
 size_t dictionary_lines(const struct dictionary *dictionary,

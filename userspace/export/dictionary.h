@@ -42,9 +42,11 @@ struct dictionary {
     struct table functions;
     struct table lines;
     struct table locations;
-    struct table known_functions;
-    struct table known_stacks;
+    struct known_function *of_function;
+    uint32_t *of_frame;        /* the location of one that is not inlined */
+    struct table known_stacks; /* those that end in an inlined frame */
     GArray *path;
+    uint32_t path_stack;
 };
 
 struct dictionary *dictionary_new(const struct profile *profile);

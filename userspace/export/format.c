@@ -4,7 +4,7 @@ static const struct export_format formats[] = {
     {"json", ".json", .gzip = true, firefox_write, "application/json"},
     {"folded", ".folded", .gzip = false, folded_write, "text/plain; charset=utf-8",
      .shows_sums = true},
-    {"otlp", ".otlp", .gzip = false, otlp_write, "application/x-protobuf", ".otlp.pb"},
+    {"otlp", ".otlp", .gzip = false, otlp_write, "application/x-protobuf", ".otlp.pb", .shows_sums = true},
     {"pprof", ".pb", .gzip = true, pprof_write, .other_ending = ".pprof", .shows_sums = true},
     {"svg", ".svg", .gzip = false, svg_write, "image/svg+xml", .shows_sums = true},
     {"html", ".html", .gzip = false, html_write, "text/html; charset=utf-8", ".htm",

@@ -38,49 +38,67 @@ static void append_header(GByteArray *out, struct dictionary *dictionary,
     protobuf_append(out, &header.base);
 }
 
+/* Where the labels of a thread's samples with one set of tags lie, packed. */
 struct packed_labels {
-    size_t count;
-    Pprof__Label items[LABELS_MAX];
-    Pprof__Label *pointers[LABELS_MAX];
+    uint32_t thread;
+    uint32_t tags;
+    /* key ends */
+    uint32_t start;
+    uint32_t end;
 };
 
-static void pack_labels(struct packed_labels *packed, struct dictionary *dictionary,
-                        const struct sample_set *set, const struct weighted_stack *row)
+static void append_labels(GByteArray *out, struct dictionary *dictionary,
+                          const struct sample_set *set, const struct weighted_stack *row)
 {
     struct export_labels labels;
     labels.count = 0;
     export_labels_add_sample(&labels, dictionary->profile, row);
     for (size_t i = 0; i < set->labels->count; i++)
         export_labels_add(&labels, set->labels->items[i]);
-    packed->count = labels.count;
     for (size_t i = 0; i < labels.count; i++) {
-        Pprof__Label *label = packed->pointers[i] = &packed->items[i];
-        pprof__label__init(label);
-        label->key = dictionary_text(dictionary, labels.items[i].key);
-        label->str = dictionary_text(dictionary, labels.items[i].text ?: "");
-        label->num = labels.items[i].number;
+        Pprof__Label label = PPROF__LABEL__INIT;
+        label.key = dictionary_text(dictionary, labels.items[i].key);
+        label.str = dictionary_text(dictionary, labels.items[i].text ?: "");
+        label.num = labels.items[i].number;
+        PROTOBUF_APPEND_ITEM(out, Pprof__Sample, PPROF__SAMPLE__INIT, label, &label);
     }
+}
+
+static void pack_unlabelled(GByteArray *out, struct dictionary *dictionary, enum measure measure,
+                            const struct weighted_stack *row)
+{
+    const GArray *locations = dictionary_locations(dictionary, row->stack);
+    int64_t values[] = {row->count, row->amount};
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.location_id = &g_array_index(locations, uint32_t, 0);
+    sample.n_location_id = locations->len;
+    sample.value = measure == MEASURE_CPU ? values : values + 1;
+    sample.n_value = measure == MEASURE_CPU ? 2 : 1;
+    g_byte_array_set_size(out, 0);
+    protobuf_append(out, &sample.base);
 }
 
 static void append_samples(GByteArray *out, struct dictionary *dictionary,
                            const struct sample_set *set)
 {
-    struct packed_labels labels;
-    bool has_count = set->measure == MEASURE_CPU;
+    g_autoptr(GByteArray) all_labels = g_byte_array_new();
+    g_autoptr(GByteArray) sample = g_byte_array_new();
+    struct table known;
+    table_init(&known, sizeof(struct packed_labels), KEY_BEFORE(packed_labels, start));
     for (const struct weighted_stack *row = set->rows; row < set->rows + set->count; row++) {
-        if (row == set->rows || row->thread != row[-1].thread || row->tags != row[-1].tags)
-            pack_labels(&labels, dictionary, set, row);
-        const GArray *locations = dictionary_locations(dictionary, row->stack);
-        int64_t values[] = {row->count, row->amount};
-        Pprof__Sample sample = PPROF__SAMPLE__INIT;
-        sample.location_id = &g_array_index(locations, uint32_t, 0);
-        sample.n_location_id = locations->len;
-        sample.value = has_count ? values : values + 1;
-        sample.n_value = has_count ? 2 : 1;
-        sample.label = labels.pointers;
-        sample.n_label = labels.count;
-        APPEND(out, sample, &sample);
+        uint32_t count = known.count;
+        struct packed_labels *labels =
+            table_intern_row(&known, &(struct packed_labels){row->thread, row->tags, all_labels->len});
+        if (known.count > count) {
+            append_labels(all_labels, dictionary, set, row);
+            labels->end = all_labels->len;
+        }
+        pack_unlabelled(sample, dictionary, set->measure, row);
+        if (labels->end > labels->start)
+            g_byte_array_append(sample, all_labels->data + labels->start, labels->end - labels->start);
+        APPEND(out, sample, protobuf_bytes(sample));
     }
+    table_clear(&known);
 }
 
 static void append_mappings(GByteArray *out, const struct dictionary *dictionary)

@@ -1,8 +1,5 @@
 #include "export/sample_sets.h"
 
-#include <stdlib.h>
-
-#include "base/compare.h"
 #include "export/format.h"
 
 const struct measure_names measure_names[MEASURES] = {
@@ -70,22 +67,22 @@ static uint32_t process_of(const struct profile *profile, const struct weighted_
 }
 
 /* Neighbours then share labels and callers, which gzip makes the most of. */
-static int compare_rows(const void *left, const void *right, void *profile)
+static void sort_rows(struct table *rows, const struct profile *profile)
 {
-    const struct weighted_stack *a = left;
-    const struct weighted_stack *b = right;
-    return COMPARE(process_of(profile, a), process_of(profile, b))
-               ?: COMPARE(a->stack, b->stack)
-                      ?: COMPARE(a->thread, b->thread) ?: COMPARE(a->tags, b->tags);
+    g_autofree uint32_t *processes = g_new(uint32_t, profile->threads.count);
+    for (uint32_t id = 0; id < profile->threads.count; id++)
+        processes[id] = profile_threads(profile)[id].process;
+    table_sort_by(rows, offsetof(struct weighted_stack, stack), NULL, profile->stacks.count);
+    table_sort_by(rows, offsetof(struct weighted_stack, thread), processes, profile->processes.count);
 }
 
 void sample_sets_write(struct sink *out, const struct profile *profile, enum measure measure,
                        sample_set_encoder *encode)
 {
     AUTO(weighted_stacks) stacks = weighted_stacks_new(profile, measure);
+    sort_rows(&stacks->rows, profile);
     struct weighted_stack *rows = (struct weighted_stack *)stacks->rows.rows + 1;
     size_t count = stacks->rows.count - 1;
-    qsort_r(rows, count, sizeof *rows, compare_rows, (void *)profile);
 
     g_autoptr(GArray) sets = g_array_new(FALSE, FALSE, sizeof(struct sample_set));
     g_autoptr(GPtrArray) all_labels = g_ptr_array_new_with_free_func(g_free);
@@ -104,5 +101,5 @@ void sample_sets_write(struct sink *out, const struct profile *profile, enum mea
 
     g_autoptr(GByteArray) message = g_byte_array_new();
     encode(message, profile, &g_array_index(sets, struct sample_set, 0), sets->len);
-    sink_write(out, message->data, message->len);
+    sink_write_whole(out, message);
 }

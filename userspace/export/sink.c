@@ -1,5 +1,6 @@
 #include "export/sink.h"
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 #define GZIP_LEVEL 1
@@ -20,11 +21,16 @@ struct sink *sink_new(struct new_file *file, GByteArray *memory, bool gzip)
     return sink;
 }
 
-void sink_free(struct sink *sink)
+static void end_gzip(struct sink *sink)
 {
     if (sink->gzip)
         deflateEnd(sink->gzip);
-    g_free(sink->gzip);
+    g_clear_pointer(&sink->gzip, g_free);
+}
+
+void sink_free(struct sink *sink)
+{
+    end_gzip(sink);
     g_clear_error(&sink->error);
     g_free(sink);
 }
@@ -79,6 +85,28 @@ void sink_write(struct sink *sink, const void *bytes, size_t size)
         sink_reserve(sink, part);
         sink->at = mempcpy(sink->at, (const char *)bytes + done, part);
     }
+}
+
+GBytes *gzip_whole(const GByteArray *bytes)
+{
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+    g_assert(compressor);
+    size_t room = libdeflate_gzip_compress_bound(compressor, bytes->len);
+    void *packed = g_malloc(room);
+    size_t size = libdeflate_gzip_compress(compressor, bytes->data, bytes->len, packed, room);
+    libdeflate_free_compressor(compressor);
+    return g_bytes_new_take(g_realloc(packed, size), size);
+}
+
+void sink_write_whole(struct sink *sink, const GByteArray *bytes)
+{
+    if (!sink->gzip) {
+        sink_write(sink, bytes->data, bytes->len);
+        return;
+    }
+    end_gzip(sink);
+    g_autoptr(GBytes) packed = gzip_whole(bytes);
+    sink_write(sink, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
 }
 
 void sink_decimal(struct sink *sink, uint64_t number)

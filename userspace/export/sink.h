@@ -26,8 +26,12 @@ bool sink_finish(struct sink *sink, GError **error);
 
 void sink_flush(struct sink *sink);
 void sink_write(struct sink *sink, const void *bytes, size_t size);
+/* For all of a file's bytes at once, which are gzipped in less than half the time. */
+void sink_write_whole(struct sink *sink, const GByteArray *bytes);
 void sink_printf(struct sink *sink, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void sink_decimal(struct sink *sink, uint64_t number);
+
+GBytes *gzip_whole(const GByteArray *bytes);
 
 static inline void sink_reserve(struct sink *sink, size_t size)
 {

@@ -3,6 +3,20 @@
 
 #include "base/array.h"
 
+struct path {
+    uint32_t caller;
+    uint32_t callee;
+    /* key ends, which is that of a struct call */
+    uint32_t last_group; /* most paths have only one, which spares looking up the graft */
+    uint32_t last_call;
+};
+
+/* A path under a group's call. Its id is that of the call that it makes. */
+struct graft {
+    uint32_t group;
+    uint32_t path;
+};
+
 struct call_tree *call_tree_new(enum measure measure, const char *const *groups)
 {
     struct call_tree *tree = g_new0(struct call_tree, 1);
@@ -15,6 +29,8 @@ struct call_tree *call_tree_new(enum measure measure, const char *const *groups)
     strings_init(&tree->strings);
     table_init(&tree->callees, sizeof(struct callee), KEY_WHOLE(callee));
     table_init(&tree->calls, sizeof(struct call), KEY_BEFORE(call, self));
+    table_init(&tree->paths, sizeof(struct path), KEY_BEFORE(path, last_group));
+    table_init(&tree->grafts, sizeof(struct graft), KEY_WHOLE(graft));
     return tree;
 }
 
@@ -24,6 +40,8 @@ void call_tree_free(struct call_tree *tree)
     strings_clear(&tree->strings);
     table_clear(&tree->callees);
     table_clear(&tree->calls);
+    table_clear(&tree->paths);
+    table_clear(&tree->grafts);
     g_free(tree);
 }
 
@@ -46,18 +64,12 @@ uint32_t call_tree_name_callee(struct call_tree *tree, const char *name, const c
     return table_intern(&tree->callees, &callee);
 }
 
-/* Where a stack led when it was last placed under a group. */
-struct placing {
-    uint32_t group;
-    uint32_t call;
-};
-
 struct adding {
     struct call_tree *tree;
     const struct profile *profile;
-    uint32_t *callees;        /* by function */
-    struct placing *placings; /* by stack */
-    uint32_t *path;
+    uint32_t *callees; /* by function */
+    uint32_t *paths;   /* by stack */
+    uint32_t *pending; /* room for the deepest stack */
 };
 
 static uint32_t find_callee(struct adding *adding, uint32_t frame)
@@ -75,29 +87,46 @@ static uint32_t find_callee(struct adding *adding, uint32_t frame)
                profile_text(profile, adding->tree->compares ? NONE : place), function->kind);
 }
 
-static uint32_t place_stack(struct adding *adding, uint32_t group, uint32_t leaf)
+static uint32_t find_path(struct adding *adding, struct table *paths, uint32_t leaf)
 {
     const struct stack *stacks = profile_stacks(adding->profile);
-    struct placing *placings = adding->placings;
-    uint32_t call = group;
+    if (adding->tree->leaves_only && adding->paths[leaf] == NONE)
+        adding->paths[leaf] =
+            table_intern(paths, &(struct call){NONE, find_callee(adding, stacks[leaf].frame)});
+    uint32_t path = NONE;
     size_t depth = 0;
     /* A sample without a stack gets a nameless frame, as in every other format. */
     for (uint32_t stack = leaf; stack != NONE || !depth; stack = stacks[stack].prefix) {
-        if (placings[stack].call != NONE && placings[stack].group == group) {
-            call = placings[stack].call;
+        if ((path = adding->paths[stack]) != NONE)
             break;
-        }
-        adding->path[depth++] = stack;
+        adding->pending[depth++] = stack;
     }
     while (depth) {
-        uint32_t stack = adding->path[--depth];
-        struct call key = {call, find_callee(adding, stacks[stack].frame)};
+        uint32_t stack = adding->pending[--depth];
+        struct call key = {path, find_callee(adding, stacks[stack].frame)};
         /* A path that was new once lies in consecutive rows. */
-        struct table *calls = &adding->tree->calls;
-        bool is_next = call + 1 < calls->count &&
-                       memcmp(table_row(calls, call + 1), &key, KEY_BEFORE(call, self)) == 0;
-        call = is_next ? call + 1 : table_intern(calls, &key);
-        placings[stack] = (struct placing){group, call};
+        bool is_next = path + 1 < paths->count &&
+                       memcmp(table_row(paths, path + 1), &key, KEY_BEFORE(call, self)) == 0;
+        path = adding->paths[stack] = is_next ? path + 1 : table_intern(paths, &key);
+    }
+    return path;
+}
+
+static uint32_t graft(struct adding *adding, uint32_t group, uint32_t path)
+{
+    struct call_tree *tree = adding->tree;
+    const struct path *paths = tree->paths.rows;
+    uint32_t call = NONE;
+    size_t depth = 0;
+    for (; path != NONE; path = paths[path].caller) {
+        if ((call = table_find(&tree->grafts, &(struct graft){group, path})) != NONE)
+            break;
+        adding->pending[depth++] = path;
+    }
+    for (call = call ?: group; depth;) {
+        path = adding->pending[--depth];
+        table_append(&tree->calls, &(struct call){call, paths[path].callee});
+        call = table_intern(&tree->grafts, &(struct graft){group, path});
     }
     return call;
 }
@@ -110,27 +139,20 @@ static uint32_t place_subject(struct adding *adding, struct subject subject)
         struct facet_buffer buffer;
         const char *value = facet_value(*facet, adding->profile, subject, &buffer);
         value = value ?: facet->kind == FACET_PROCESS ? "" : "[none]";
-        struct call key = {call, call_tree_name_callee(tree, value, facet->name, CALLEE_GROUP)};
-        call = table_intern(&tree->calls, &key);
+        struct path own = {NONE, call_tree_name_callee(tree, value, facet->name, CALLEE_GROUP)};
+        call = graft(adding, call, table_intern(&tree->paths, &own));
     }
     return call;
 }
 
-/* The rows of one group are a chain, so that its stacks are placed together, each once. */
-struct chain {
-    uint32_t group;
-    /* key ends */
-    uint32_t last_row;
-};
-
 struct known_subject {
     struct subject subject;
     /* key ends */
-    uint32_t chain;
+    uint32_t group;
 };
 
-static void chain_rows(struct adding *adding, const struct table *rows, struct table *chains,
-                       uint32_t *previous)
+/* Turns each row's path into its call under the row's group. */
+static void graft_rows(struct adding *adding, const struct table *rows, uint32_t *places)
 {
     const struct profile *profile = adding->profile;
     g_autofree uint32_t *labels = NULL;
@@ -139,18 +161,18 @@ static void chain_rows(struct adding *adding, const struct table *rows, struct t
             labels = facet_labels(profile);
     }
     struct table subjects;
-    table_init(&subjects, sizeof(struct known_subject), KEY_BEFORE(known_subject, chain));
+    table_init(&subjects, sizeof(struct known_subject), KEY_BEFORE(known_subject, group));
     for (uint32_t id = 1; id < rows->count; id++) {
         const struct weighted_stack *row = table_row(rows, id);
         struct known_subject key = {{profile_threads(profile)[row->thread].process, row->thread,
                                      row->tags, labels ? labels[row->stack] : NONE}};
         struct known_subject *known = table_intern_row(&subjects, &key);
-        if (known->chain == NONE)
-            known->chain =
-                table_intern(chains, &(struct chain){place_subject(adding, key.subject)});
-        struct chain *chain = table_row(chains, known->chain);
-        previous[id] = chain->last_row;
-        chain->last_row = id;
+        known->group = known->group ?: place_subject(adding, key.subject);
+        struct path *path = table_row(&adding->tree->paths, places[id]);
+        if (path->last_group != known->group)
+            path->last_call = graft(adding, known->group, places[id]);
+        path->last_group = known->group;
+        places[id] = path->last_call;
     }
     table_clear(&subjects);
 }
@@ -168,22 +190,21 @@ void call_tree_add(struct call_tree *tree, enum side side, const struct profile 
                    const struct weighted_stacks *stacks)
 {
     g_autofree uint32_t *callees = g_new0(uint32_t, profile->functions.count);
-    g_autofree struct placing *placings = g_new0(struct placing, profile->stacks.count);
-    g_autofree uint32_t *path = g_new(uint32_t, profile->stacks.count);
-    g_autofree uint32_t *previous = g_new(uint32_t, stacks->rows.count);
-    struct adding adding = {tree, profile, callees, placings, path};
-    struct table chains;
-    table_init(&chains, sizeof(struct chain), KEY_BEFORE(chain, last_row));
-    chain_rows(&adding, &stacks->rows, &chains, previous);
-    TABLE_FOREACH (const struct chain, chain, &chains) {
-        for (uint32_t id = chain->last_row; id != NONE; id = previous[id]) {
-            const struct weighted_stack *row = table_row(&stacks->rows, id);
-            uint32_t call = place_stack(&adding, chain->group, row->stack);
-            call_tree_calls(tree)[call].self[side] += row->amount;
-            tree->sides[side].total += row->amount;
-        }
+    g_autofree uint32_t *paths = g_new0(uint32_t, profile->stacks.count);
+    g_autofree uint32_t *pending = g_new(uint32_t, profile->stacks.count);
+    struct adding adding = {tree, profile, callees, paths, pending};
+
+    const struct weighted_stack *rows = stacks->rows.rows;
+    g_autofree uint32_t *places = g_new(uint32_t, stacks->rows.count);
+    bool has_groups = tree->groups->len;
+    for (uint32_t id = 1; id < stacks->rows.count; id++)
+        places[id] = find_path(&adding, has_groups ? &tree->paths : &tree->calls, rows[id].stack);
+    if (has_groups)
+        graft_rows(&adding, &stacks->rows, places);
+    for (uint32_t id = 1; id < stacks->rows.count; id++) {
+        call_tree_calls(tree)[places[id]].self[side] += rows[id].amount;
+        tree->sides[side].total += rows[id].amount;
     }
-    table_clear(&chains);
     tree->sides[side].events += stacks->events;
 }
 

@@ -43,11 +43,15 @@ struct call_side {
 struct call_tree {
     enum measure measure;
     bool compares; /* then places are left out, since they change between builds */
+    bool leaves_only; /* no callers: enough for own weights, and much cheaper under groups */
     struct call_side sides[SIDES];
     GArray *groups; /* of struct facet: the first levels, outermost first */
     struct strings strings;
     struct table callees;
     struct table calls;
+    /* With groups, each path is found once for all of them, and then grafted under each. */
+    struct table paths;
+    struct table grafts;
 };
 
 /* `groups` are names of facets, ending in NULL. They are borrowed, and may be NULL. */
@@ -64,6 +68,7 @@ void call_tree_add(struct call_tree *tree, enum side side, const struct profile 
 struct call_tree *call_tree_of(const struct profile *profile, enum measure measure,
                                const char *const *groups);
 
+/* Nothing can be added after these two. */
 /* Below the groups, turns each path round: the leaf first, then its callers. */
 void call_tree_invert(struct call_tree *tree);
 /* Replaces the lightest paths by a note and their leaf, if there are more than `most` calls. */

@@ -120,14 +120,6 @@ void call_tree_sort_callees(const struct call_tree *tree, GArray *weights, bool 
     g_array_sort_with_data(weights, compare_weights, &(struct ordering){tree, NULL, by_total});
 }
 
-/* Empties the tree's calls, and returns what they were. */
-static struct table take_calls(struct call_tree *tree)
-{
-    struct table old = tree->calls;
-    table_init(&tree->calls, old.row_size, old.key_size);
-    return old;
-}
-
 static uint32_t extend(struct call_tree *tree, uint32_t caller, uint32_t callee)
 {
     return table_intern(&tree->calls, &(struct call){caller, callee});
@@ -151,7 +143,7 @@ static bool is_group(const struct call_tree *tree, const struct call *call)
 
 void call_tree_invert(struct call_tree *tree)
 {
-    struct table old = take_calls(tree);
+    struct table old = table_take(&tree->calls);
     const struct call *calls = old.rows;
     g_autofree uint32_t *groups = g_new0(uint32_t, old.count);
     for (uint32_t id = 1; id < old.count; id++) {
@@ -177,7 +169,7 @@ bool call_tree_limit(struct call_tree *tree, uint32_t most)
     if (tree->calls.count <= most)
         return false;
     g_autofree struct branch *branches = call_tree_branches(tree, BRANCHES_UNORDERED);
-    struct table old = take_calls(tree);
+    struct table old = table_take(&tree->calls);
     g_autofree int64_t *weights = g_new(int64_t, old.count);
     for (uint32_t id = 0; id < old.count; id++)
         weights[id] = branches[id].total[SIDE_NEW] + branches[id].total[SIDE_OLD];

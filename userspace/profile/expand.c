@@ -2,13 +2,6 @@
 
 #include "base/array.h"
 
-static struct table take_table(struct table *table)
-{
-    struct table old = *table;
-    table_init(table, old.row_size, old.key_size);
-    return old;
-}
-
 static void renumber_stacks(struct profile *profile, const uint32_t *stacks)
 {
     TABLE_FOREACH (struct sample, sample, &profile->samples)
@@ -23,7 +16,7 @@ static void renumber_stacks(struct profile *profile, const uint32_t *stacks)
 
 void profile_expand_frames(struct profile *profile, frame_expander *expand, void *context)
 {
-    struct table old_frames = take_table(&profile->frames);
+    struct table old_frames = table_take(&profile->frames);
     /* Old frame i becomes new_ids[ends[i - 1]] up to new_ids[ends[i]]. */
     g_autofree uint32_t *ends = g_new0(uint32_t, old_frames.count);
     g_autoptr(GArray) new_ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -41,7 +34,7 @@ void profile_expand_frames(struct profile *profile, frame_expander *expand, void
     }
     table_clear(&old_frames);
 
-    struct table old_stacks = take_table(&profile->stacks);
+    struct table old_stacks = table_take(&profile->stacks);
     table_truncate(&old_stacks, old_stacks.count); /* frees its index before the new one grows */
     g_autofree uint32_t *stacks = g_new0(uint32_t, old_stacks.count);
     for (uint32_t id = 1; id < old_stacks.count; id++) {

@@ -22,7 +22,7 @@ struct scales {
 static inline void add(struct scales *scales, struct weighted_stack more)
 {
     struct weighted_stack key = {scales->stand_ins[more.thread], more.stack,
-                                 scales->detail == DETAIL_THREADS_AND_TAGS ? more.tags : NONE};
+                                 scales->detail <= DETAIL_PROCESSES_AND_TAGS ? more.tags : NONE};
     uint32_t *id = &scales->last_rows[more.stack];
     struct weighted_stack *row = table_row(scales->rows, *id);
     if (*id == NONE || row->thread != key.thread || row->tags != key.tags) {
@@ -82,7 +82,7 @@ static uint32_t *choose_stand_ins(const struct profile *profile, enum weighing_d
     g_autofree uint32_t *first_threads = g_new0(uint32_t, profile->processes.count);
     for (uint32_t id = 1; id < profile->threads.count && detail != DETAIL_STACKS; id++) {
         uint32_t *first = &first_threads[profile_threads(profile)[id].process];
-        stand_ins[id] = *first = *first != NONE && detail == DETAIL_PROCESSES ? *first : id;
+        stand_ins[id] = *first = *first != NONE && detail != DETAIL_THREADS_AND_TAGS ? *first : id;
     }
     return stand_ins;
 }

@@ -65,6 +65,7 @@ struct weighted_stacks *weighted_stacks_new(const struct profile *profile, enum 
 /* What a reader tells apart. The less, the fewer rows, each with one thread that stands for all. */
 enum weighing_detail {
     DETAIL_THREADS_AND_TAGS,
+    DETAIL_PROCESSES_AND_TAGS,
     DETAIL_PROCESSES,
     DETAIL_STACKS,
 };

@@ -122,6 +122,35 @@ void table_truncate(struct table *table, uint32_t count)
     table->indexed = 1;
 }
 
+struct table table_take(struct table *table)
+{
+    struct table old = *table;
+    table_init(table, old.row_size, old.key_size);
+    return old;
+}
+
+static inline uint32_t rank_at(const void *row, size_t offset, const uint32_t *rank_of)
+{
+    return rank_of ? rank_of[word_at(row, offset)] : word_at(row, offset);
+}
+
+void table_sort_by(struct table *table, size_t offset, const uint32_t *rank_of, uint32_t ranks)
+{
+    table_truncate(table, table->count);
+    struct table old = table_take(table);
+    extend(table, old.count - 1);
+    g_autofree uint32_t *before = g_new0(uint32_t, ranks + 1);
+    for (uint32_t id = 1; id < old.count; id++)
+        before[rank_at(table_row(&old, id), offset, rank_of) + 1]++;
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        before[rank + 1] += before[rank];
+    for (uint32_t id = 1; id < old.count; id++) {
+        const void *row = table_row(&old, id);
+        memcpy(table_row(table, ++before[rank_at(row, offset, rank_of)]), row, old.row_size);
+    }
+    table_clear(&old);
+}
+
 size_t table_memory(const struct table *table)
 {
     return (size_t)table->capacity * table->row_size + table->slot_count * sizeof *table->slots;

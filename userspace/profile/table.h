@@ -34,6 +34,14 @@ uint32_t table_intern(struct table *table, const void *row);
 uint32_t table_find(struct table *table, const void *row);
 /* Keeps the first `count` rows, row 0 included. Call it after changing keys in place, too. */
 void table_truncate(struct table *table, uint32_t count);
+/* Leaves the table empty, and returns what it was. */
+struct table table_take(struct table *table);
+/*
+ * Orders the rows by the id at `offset`, or by `rank_of` that id. Each rank is below `ranks`. Rows
+ * of one rank keep their order, so sort by the least important key first.
+ */
+void table_sort_by(struct table *table, size_t offset, const uint32_t *rank_of, uint32_t ranks);
+
 size_t table_memory(const struct table *table);
 
 static inline void *table_row(const struct table *table, uint32_t id)

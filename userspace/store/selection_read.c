@@ -94,6 +94,7 @@ static bool gather_window(void *context, const struct selected *selected, GError
     if (gathering->sums)
         profile_sum(selected->window, gathering->measure);
     filter_extract(all, selected->window);
+    gathering->rows_when_summed = gathering->rows_when_summed ?: profile_count_events(all);
     if (gathering->sums && profile_count_events(all) > 2 * gathering->rows_when_summed) {
         profile_sum(all, gathering->measure);
         gathering->rows_when_summed = profile_count_events(all);

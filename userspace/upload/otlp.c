@@ -5,7 +5,7 @@
 
 static void add_piece(void *shipment, const struct sample_set *set, const GByteArray *request)
 {
-    shipment_add(shipment, (struct parcel){piece_gzip(request), "application/x-protobuf",
+    shipment_add(shipment, (struct parcel){gzip_whole(request), "application/x-protobuf",
                                            .is_gzipped = true});
 }
 

@@ -30,7 +30,7 @@ static void add_label(json_t *labels, const char *name, const char *value)
 static void add_piece(void *context, const struct sample_set *set, const GByteArray *pprof)
 {
     struct batch *batch = context;
-    g_autoptr(GBytes) profile = piece_gzip(pprof);
+    g_autoptr(GBytes) profile = gzip_whole(pprof);
     g_autofree char *text =
         g_base64_encode(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
     if (batch->size + strlen(text) > PIECE_SIZE_MAX)

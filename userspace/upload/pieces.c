@@ -8,9 +8,10 @@ struct splitter {
     sample_set_encoder *encode;
     piece_taker *take;
     void *context;
+    size_t rows_that_fit; /* a guess from the last message, which spares encoding one in vain */
 };
 
-static bool offer(const struct splitter *splitter, const struct sample_set *sets, size_t count)
+static bool offer(struct splitter *splitter, const struct sample_set *sets, size_t count)
 {
     size_t rows = 0;
     for (size_t i = 0; i < count; i++)
@@ -19,6 +20,7 @@ static bool offer(const struct splitter *splitter, const struct sample_set *sets
         return false;
     g_autoptr(GByteArray) message = g_byte_array_new();
     splitter->encode(message, splitter->window, sets, count);
+    splitter->rows_that_fit = MIN(rows * PIECE_SIZE_MAX / message->len * 7 / 8, PIECE_ROWS_MAX);
     if (message->len > PIECE_SIZE_MAX && rows > 1)
         return false;
     splitter->take(splitter->context, sets, message);
@@ -26,7 +28,7 @@ static bool offer(const struct splitter *splitter, const struct sample_set *sets
 }
 
 /* Pieces of one series get times of their own, or a server takes them for repeats. */
-static void split_rows(const struct splitter *splitter, struct sample_set set)
+static void split_rows(struct splitter *splitter, struct sample_set set)
 {
     const struct weighted_stack *end = set.rows + set.count;
     while (set.rows < end) {
@@ -40,20 +42,22 @@ static void split_rows(const struct splitter *splitter, struct sample_set set)
     }
 }
 
-static void split_sets(const struct splitter *splitter, const struct sample_set *sets, size_t count)
-{
-    if (count == 1) {
-        split_rows(splitter, *sets);
-    } else if (count && !offer(splitter, sets, count)) {
-        split_sets(splitter, sets, count / 2);
-        split_sets(splitter, sets + count / 2, count - count / 2);
-    }
-}
-
 void series_split_otlp(const struct series *series, piece_taker *take, void *context)
 {
-    split_sets(&(struct splitter){series->window, otlp_encode, take, context},
-               (const void *)series->sets->data, series->sets->len);
+    struct splitter splitter = {series->window, otlp_encode, take, context, PIECE_ROWS_MAX};
+    const struct sample_set *sets = (const void *)series->sets->data;
+    for (size_t left = series->sets->len; left;) {
+        size_t count = 1;
+        for (size_t rows = sets->count;
+             count < left && (rows += sets[count].count) <= splitter.rows_that_fit;)
+            count++;
+        if (count == 1)
+            split_rows(&splitter, *sets);
+        else if (!offer(&splitter, sets, count))
+            continue;
+        sets += count;
+        left -= count;
+    }
 }
 
 static void encode_without_labels(GByteArray *out, const struct profile *window,
@@ -69,13 +73,4 @@ void series_split_pprof(const struct series *series, piece_taker *take, void *co
 {
     ARRAY_FOREACH (const struct sample_set, set, series->sets)
         split_rows(&(struct splitter){series->window, encode_without_labels, take, context}, *set);
-}
-
-GBytes *piece_gzip(const GByteArray *message)
-{
-    GByteArray *packed = g_byte_array_new();
-    AUTO(sink) sink = sink_new(NULL, packed, true);
-    sink_write(sink, message->data, message->len);
-    sink_finish(sink, NULL);
-    return g_byte_array_free_to_bytes(packed);
 }

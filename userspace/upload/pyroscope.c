@@ -41,7 +41,7 @@ static void add_piece(void *context, const struct sample_set *set, const GByteAr
         packed[i].name = (char *)labels.items[i].key;
         packed[i].value = (char *)labels.items[i].text;
     }
-    g_autoptr(GBytes) profile = piece_gzip(pprof);
+    g_autoptr(GBytes) profile = gzip_whole(pprof);
     Pyroscope__Sample sample = PYROSCOPE__SAMPLE__INIT;
     sample.raw_profile.data = (uint8_t *)g_bytes_get_data(profile, &sample.raw_profile.len);
     Pyroscope__Series series = PYROSCOPE__SERIES__INIT;

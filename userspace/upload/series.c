@@ -112,19 +112,29 @@ static int heaviest_first(const void *a, const void *b)
                    ((const struct weighted_stack *)a)->amount);
 }
 
-static int by_labels(const void *left, const void *right)
+/* The heaviest go first, to be the last to lose a value. */
+static void choose_origins(struct builder *builder, const struct table *rows)
 {
-    const struct weighted_stack *a = left;
-    const struct weighted_stack *b = right;
-    return COMPARE(a->thread, b->thread) ?: COMPARE(a->tags, b->tags) ?: COMPARE(a->stack, b->stack);
+    struct table totals;
+    table_init(&totals, rows->row_size, rows->key_size);
+    TABLE_FOREACH (const struct weighted_stack, row, rows) {
+        struct weighted_stack *total =
+            table_intern_row(&totals, &(struct weighted_stack){row->thread, NONE, row->tags});
+        total->amount += row->amount;
+    }
+    qsort(table_row(&totals, 1), totals.count - 1, totals.row_size, heaviest_first);
+    TABLE_FOREACH (const struct weighted_stack, total, &totals)
+        origin_of(builder, total);
+    table_clear(&totals);
 }
 
-/* In the sums, `thread` holds the labels. The heaviest go first, to be the last to lose a value. */
+/* In the sums, `thread` holds the labels, by which they are sorted. */
 static void sum_rows(struct builder *builder, enum measure measure, struct table *sums)
 {
-    AUTO(weighted_stacks) stacks = weighted_stacks_new(builder->window, measure);
-    qsort(table_row(&stacks->rows, 1), stacks->rows.count - 1, stacks->rows.row_size,
-          heaviest_first);
+    const struct profile *window = builder->window;
+    AUTO(weighted_stacks)
+    stacks = weighted_stacks_in_detail(window, measure, DETAIL_PROCESSES_AND_TAGS);
+    choose_origins(builder, &stacks->rows);
     table_init(sums, stacks->rows.row_size, stacks->rows.key_size);
     TABLE_FOREACH (const struct weighted_stack, row, &stacks->rows) {
         const struct origin *origin = origin_of(builder, row);
@@ -133,7 +143,8 @@ static void sum_rows(struct builder *builder, enum measure measure, struct table
         sum->amount += row->amount;
         sum->count += row->count;
     }
-    qsort(table_row(sums, 1), sums->count - 1, sums->row_size, by_labels);
+    table_sort_by(sums, offsetof(struct weighted_stack, stack), NULL, window->stacks.count);
+    table_sort_by(sums, offsetof(struct weighted_stack, thread), NULL, window->tags.count);
 }
 
 static void add_measure(struct series *series, struct builder *builder, enum measure measure)

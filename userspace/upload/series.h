@@ -31,4 +31,3 @@ void series_split_otlp(const struct series *series, piece_taker *take, void *con
 /* As pprof profiles of one set each, whose labels the taker must add. */
 void series_split_pprof(const struct series *series, piece_taker *take, void *context);
 
-GBytes *piece_gzip(const GByteArray *message);

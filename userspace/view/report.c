@@ -217,6 +217,8 @@ bool report_write(struct sink *out, const struct selection *selection,
 {
     enum measure measure = selection->filter->measure;
     AUTO(call_tree) tree = call_tree_new(measure, (const char *const *)options->groups);
+    tree->leaves_only = !options->tree && !options->inverted &&
+                        (options->groups || options->markers || options->lines);
     AUTO(marker_stats) markers = options->markers ? marker_stats_new() : NULL;
     if (!report_gather(selection, tree, SIDE_NEW, markers, error))
         return false;
