@@ -78,6 +78,9 @@ def test_the_command_line_wins_over_variables(cprof, workload):
         ("--features telepathy -- true", "telepathy"),
         ("-o - -- true", "standard output"),
         ("exprot", "exprot"),
+        ("-q diff", "before the options"),
+        ("--pid 1 2", "commas"),
+        ("--measure live -- true", "+alloc"),
         ("export", "-o"),
     ],
 )

@@ -152,6 +152,15 @@ def test_names_and_lines_are_added_afterwards(cprof, stripped, flags):
         if sample.stack[-4:] == ("main", "work", "secret", "burn")
     ]
     assert len(named) > 50 and named[0].frames[-1].file.endswith("burn.h")
+    late = ("--debug-dir", "symbols", "--focus", "^secret$")
+    assert "secret" in cprof.run("report", *late).stdout
+    assert "burn" in cprof.run("diff", "last", "last", *late).stdout
+
+
+def test_advice_names_a_system_file_and_guesses_no_package(cprof):
+    run = cprof.run("--", "/usr/bin/bash", "-c", "for ((i = 0; i < 100000; i++)); do :; done")
+
+    assert "the debug package for /usr/bin/bash, or" in run.stderr and "dbgsym" not in run.stderr
 
 
 def test_the_summary_says_where_stacks_are_cut(cprof, workload):

@@ -40,6 +40,7 @@ def weights(rows, key="total"):
     [
         ("", LATEST_RUN),
         ("--run previous", 4000),
+        ("--run Last", LATEST_RUN),
         ("--run A0", 4000),
         ("--run all", 4000 + LATEST_RUN),
         ("--since 2026-01-01T00:00:00.5Z --until 2026-01-01T00:00:20Z", 1000),
@@ -87,6 +88,11 @@ def test_a_filter_that_matches_nothing_says_what_is_there(story, filters, status
     assert said in story.refusal("report", "-q", *filters.split(), status=status, env={"TZ": "UTC"})
 
 
+def test_pids_may_come_as_pidof_and_pgrep_print_them(story):
+    for pids in ("20 30", "20\n30\n"):
+        assert report(story, "--pid", pids)["samples"] == 1000
+
+
 def test_functions_count_recursion_once(story):
     functions = report(story)["functions"]
     assert list(weights(functions, "self").items())[:2] == [("parse", 4000), ("render", 1010)]
@@ -118,6 +124,28 @@ def test_groups_lines_and_markers(story):
     assert (request["count"], job["count"], job["max"]) == (200, 1, 2000 * MS)
 
 
+def test_markers_are_told_apart_by_a_field_or_by_who_sent_them(story):
+    rows = report(story, "--markers", "--by", "path,pod")["markers"]
+    assert [(row["name"], row["count"], row["max"] / MS) for row in rows if row["count"] > 1] == [
+        ("request /quick web-1", 180, 90),
+        ("request /slow web-1", 20, 100),
+    ]
+
+
+def test_groups_have_their_hottest_function_and_an_unknown_key_is_named(story):
+    run = story.run("report", "--json", "--by", "pod,tenant,pods")
+    rows = [(row["name"], row["hottest"]) for row in json.loads(run.stdout)["groups"]]
+    assert {("web-1", "parse"), ("acme", "render"), ("db-0", "scan")} < set(rows)
+    assert "tag 'pods'" in run.stderr and "tenant" not in run.stderr
+
+
+def test_a_measure_that_was_not_recorded_names_its_feature(cprof, workload):
+    cprof.run("--", workload("split.c"), 0.05)
+    assert "--features +wall" in cprof.run("report", "-m", "wall").stderr
+    assert "--features +alloc" in cprof.run("export", "-m", "live", "-o", "p.svg").stderr
+    assert "gzipped JSON" in cprof.run("export", "-o", "p.png").stderr
+
+
 @pytest.mark.parametrize(
     ("measure", "total", "unit"),
     [("cpu", LATEST_RUN, MS), ("wall", 12_010_000, 1000), ("alloc", 8192, 1), ("live", 4096, 1)],
@@ -143,10 +171,15 @@ def test_json_and_svg_agree_and_hold_nothing_that_was_filtered_out(story):
     assert len(list(story.folder.glob("each/*.json.gz"))) == 2
 
 
+def test_other_threads_frees_stay_out_of_filtered_json(story):
+    story.run("export", "--process", "db", "-m", "live", "-o", "db.json")
+    assert "worker" not in (story.folder / "db.json").read_text()
+
+
 def test_hostile_names_stay_text(story):
     for args in (["report"], ["report", "-t", "-b", "pod"], ["report", "--markers"], ["diff"]):
         text = story.run(*args).stdout
-        assert "onerror" in text and not re.search(r"[\x00-\x09\x0b-\x1f]|\nc", text)
+        assert "onerror" in text and not re.search(r"[\x00-\x09\x0b-\x1f\u202e]|\nc", text)
     picture = ElementTree.fromstring(story.run("export", "-o", "-", "--format", "svg").stdout)
     assert {node.tag.removeprefix(SVG) for node in picture.iter()} == {
         "svg",

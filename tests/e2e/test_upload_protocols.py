@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from support.protobuf import Otlp, Pprof, go_pprof, go_pprof_total
+from support.reading import simulate
 from support.servers import parca_series, pyroscope_series
 
 CROWD = 20300
@@ -48,6 +49,17 @@ def test_http_gets_the_profile_or_another_format(cprof, serve, recording):
     total = cprof.stacks(recording).total
     assert as_json.profile().total() == sum(Pprof(as_pprof.body).values) == total
     assert "Content-Encoding" not in as_pprof.headers
+
+
+def test_an_upload_takes_the_measure_and_privacy(cprof, serve):
+    simulate("story", cprof.data, "one")
+    server = serve()
+    cprof.run("upload", server.url, "--format", "pprof", "--measure", "alloc")
+    assert [sum(Pprof(request.body).values) for request in server.requests] == [4096, 4096]
+
+    for options, has_tag in (((), True), (("--features", "privacy"), False)):
+        cprof.run("upload", server.url, *options)
+        assert (b"acme" in gzip.decompress(server.requests[-1].body)) == has_tag
 
 
 PPROF_SERVERS = pytest.mark.parametrize(

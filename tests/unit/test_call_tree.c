@@ -56,6 +56,11 @@ static void a_time_of_day_is_the_latest_one(void **state)
     assert_int_equal(span.until, EXAMPLE_START + 10 * MINUTE);
     assert_true(moment_parse_span("10M ago", "now", EXAMPLE_START, &span, NULL));
     assert_int_equal(span.until - span.since, 10 * MINUTE);
+    assert_true(moment_parse_span("Yesterday 03:00", "yesterday 3:10", EXAMPLE_START, &span, NULL));
+    assert_int_equal(span.until - span.since, 10 * MINUTE);
+    assert_true(moment_parse_span("yesterday", "today", EXAMPLE_START, &span, NULL));
+    assert_int_equal(span.until - span.since, DAY);
+    assert_in_range(EXAMPLE_START - span.until, 0, DAY - 1);
     assert_false(moment_parse_span("25:00", NULL, EXAMPLE_START, &span, NULL));
 }
 

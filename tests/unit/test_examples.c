@@ -41,7 +41,7 @@ static void the_ending_chooses_the_format(void **state)
     }
     GError *error = NULL;
     assert_null(export_format_find("xml", &error));
-    assert_error_says(&error, "json, folded");
+    assert_error_says(&error, "json, pprof, folded");
 }
 
 static void folded_lines_are_exact(void **state)

@@ -1,6 +1,7 @@
 #include "checks.h"
 #include "examples.h"
 #include "export/export.h"
+#include "profile/filter.h"
 #include "profile/merge.h"
 #include "profile/validate.h"
 
@@ -86,16 +87,14 @@ static void an_open_marker_joins_its_continuation(void **state)
     assert_int_equal(runs->markers.count - 1, 2);
 }
 
-static bool is_tagged_sample(void *context, enum table_id table, const void *row)
-{
-    return table == TABLE_samples && ((const struct sample *)row)->tags != NONE;
-}
-
 static void a_filter_copies_only_what_is_referred_to(void **state)
 {
     AUTO(profile) all = example_everything();
     AUTO(profile) part = profile_new();
-    profile_merge_where(part, all, is_tagged_sample, NULL);
+    AUTO(filter)
+    filter = filter_new(&(struct filter_terms){.tags = (char *[]){"tenant", NULL}}, NULL);
+    assert_true(filter_apply(filter, all));
+    profile_merge_events(part, all);
     g_autoptr(GBytes) lines = folded(part);
     const char expected[] = "demo;main;query;scan 20\n";
     assert_int_equal(g_bytes_get_size(lines), strlen(expected));
@@ -115,7 +114,7 @@ static void the_deepest_stack_is_copied(void **state)
         sample.stack = profile_push_frame(deep, sample.stack, NONE);
     example_samples(deep, sample, 0, 1);
     AUTO(profile) copy = profile_new();
-    profile_merge_where(copy, deep, is_tagged_sample, NULL);
+    profile_merge_events(copy, deep);
     assert_profiles_equal(copy, deep);
     assert_true(profile_validate(deep, NULL));
     profile_push_frame(deep, sample.stack, NONE);

@@ -16,7 +16,8 @@
 #define THREADS_IN_POD 8
 #define STACKS_IN_SERVICE 2500
 #define FUNCTIONS_IN_SERVICE 1000
-#define HOSTILE EXAMPLE_HOSTILE "<!--<img src=x onerror=alert(1)>\033[2J\xef\xbf\xbf&"
+#define HOSTILE                                                                                    \
+    EXAMPLE_HOSTILE "<!--<img src=x onerror=alert(1)>\033[2J\xef\xbf\xbf\xe2\x80\xae\xe2\x80\xac&"
 
 static uint32_t tag(struct profile *profile, uint32_t tags, const char *key, const char *value)
 {
@@ -45,12 +46,17 @@ static uint32_t at_line(struct profile *profile, const char *callers, uint32_t l
 
 static void add_markers(struct profile *window, uint32_t thread)
 {
-    uint32_t request = table_intern(&window->marker_types,
-                                    &(struct marker_type){profile_intern(window, "request")});
+    struct field path = {.key = profile_intern(window, "path"), .format = FIELD_URL};
+    struct marker_type type = {profile_intern(window, "request"),
+                               .fields = table_intern(&window->fields, &path)};
+    uint32_t request = table_intern(&window->marker_types, &type);
     for (int i = 1; i <= 100; i++) {
         int64_t start = window->start + i * MILLISECOND;
-        table_append(&window->markers, &(struct marker){start, start + i * MILLISECOND, 0, thread,
-                                                        request, MARKER_INTERVAL});
+        struct value value = {.text = profile_intern(window, i > 90 ? "/slow" : "/quick")};
+        table_append(&window->markers,
+                     &(struct marker){start, start + i * MILLISECOND, 0, thread, request,
+                                      MARKER_INTERVAL,
+                                      .values = table_append(&window->values, &value)});
     }
     struct marker job = {.pair = 7, .thread = thread};
     job.marker_type =
@@ -101,6 +107,7 @@ static struct profile *story_window(uint32_t minute, const char *host)
         table_append(&window->allocations,
                      &(struct allocation){window->start, -4096, minute, worker, parse});
     add_markers(window, web);
+    profile_add_tally(window, TALLY_ADVICE, "libcheckout.so is stripped of names", 500);
     return window;
 }
 
@@ -135,11 +142,6 @@ static struct profile *make_host(GRand *random)
     return host;
 }
 
-static bool keep(void *context, enum table_id table, const void *row)
-{
-    return true;
-}
-
 static struct profile *host_window(struct profile *host, GRand *random, uint32_t minute, int busy)
 {
     struct profile *window = example_window(1, minute);
@@ -157,7 +159,7 @@ static struct profile *host_window(struct profile *host, GRand *random, uint32_t
                      &(struct sample){host->start + offset, host->period, 1 + thread,
                                       stacks[thread / THREADS_IN_POD % SERVICES][rank]});
     }
-    profile_merge_where(window, host, keep, NULL);
+    profile_merge_events(window, host);
     return window;
 }
 

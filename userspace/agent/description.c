@@ -83,7 +83,7 @@ static void window_closing(void *state, struct profile *window)
     }
     profile_set_fact(window, FACT_CONFIGURATION, "Window", units_duration(config->window).text);
     profile_set_fact(window, FACT_CONFIGURATION, "Unwinding", unwind_mode_names[config->unwind]);
-    profile_set_fact(window, FACT_CONFIGURATION, "Features", features);
+    profile_set_fact(window, FACT_CONFIGURATION, FACT_FEATURES, features);
 }
 
 static void clear(void *state)

@@ -60,7 +60,7 @@ json_t *status_describe(struct agent *agent)
     struct recorder *recorder = agent_recorder(agent);
     struct capture_stats kernel = capture_stats(recorder->capture);
     struct unwinder_stats stacks = unwinder_stats(recorder->unwinder);
-    g_autofree char *run = g_strdup_printf("%08" PRIx32, store_short_run(agent_run_id(agent)));
+    g_autofree char *run = g_strdup_printf("%08" PRIx32, profile_short_run(agent_run_id(agent)));
     double rate = agent_paused(agent) || !config_has(config, FEATURE_CPU)
                       ? 0
                       : (double)config->frequency / agent_slowdown(agent);

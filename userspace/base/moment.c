@@ -88,11 +88,24 @@ static bool parse_ago(char *text, int64_t now, int64_t *time)
     return true;
 }
 
+static char *with_days_as_dates(const char *text, int64_t now)
+{
+    GString *dated = g_string_new(text);
+    g_autoptr(GDateTime) today = g_date_time_new_from_unix_local(now / SECOND);
+    for (int ago = 0; ago < 2; ago++) {
+        g_autoptr(GDateTime) day = g_date_time_add_days(today, -ago);
+        g_autofree char *date = g_date_time_format(day, "%F");
+        g_string_replace(dated, ago ? "YESTERDAY" : "TODAY", date, 1);
+    }
+    return g_string_free(dated, FALSE);
+}
+
 /* `stated` is the span's start if that was not given as a time ago, else 0. */
 static bool parse(const char *typed, int64_t now, int64_t *stated, int64_t *time, GError **error)
 {
     g_autofree char *valid = g_utf8_make_valid(typed, -1);
-    g_autofree char *text = g_strstrip(g_ascii_strup(valid, -1));
+    g_autofree char *upper = g_strstrip(g_ascii_strup(valid, -1));
+    g_autofree char *text = with_days_as_dates(upper, now);
     g_autoptr(GMatchInfo) match =
         strpbrk(text, ":-") && g_ascii_isdigit(*text) ? match_whole(DATE_AND_TIME, text) : NULL;
     if (match ? resolve_near(match, now, *stated, time) : parse_unix(text, time)) {

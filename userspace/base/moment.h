@@ -13,8 +13,9 @@ struct span {
 
 /*
  * Each end is NULL for no bound, "now", a time ago ("10m"), a local time of day ("03:12"), a local
- * date with or without a time, RFC 3339, or Unix seconds. A time of day is the latest one up to
- * `now`; as the end of a span that begins at a stated time, it is the next one.
+ * date, "today" or "yesterday" with or without a time, RFC 3339, or Unix seconds. A time of day is
+ * the latest one up to `now`; as the end of a span that begins at a stated time, it is the next
+ * one.
  */
 bool moment_parse_span(const char *since, const char *until, int64_t now, struct span *span,
                        GError **error);

@@ -3,13 +3,21 @@
 #include <glib.h>
 #include <stdbool.h>
 
+static bool is_printable(gunichar c)
+{
+    bool turns_or_ends_line = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) ||
+                              c == 0x200e || c == 0x200f || c == 0x61c;
+    bool is_beyond_xml = c == 0xfffe || c == 0xffff;
+    return !g_unichar_iscntrl(c) && !turns_or_ends_line && !is_beyond_xml;
+}
+
 char *text_printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
-        g_string_append_unichar(out, g_unichar_iscntrl(c) ? '?' : c);
+        g_string_append_unichar(out, is_printable(c) ? c : '?');
     }
     return g_string_free(out, FALSE);
 }

@@ -1,7 +1,7 @@
 /* Text from targets and users. */
 #pragma once
 
-/* A copy that is valid UTF-8 and has no control characters: safe on a terminal and in a line. */
+/* A copy that is valid UTF-8 and cannot end or turn round its line: safe on a terminal. */
 char *text_printable(const char *text);
 
 /* The whole of a small file, such as one in /proc, or NULL. */

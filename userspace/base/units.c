@@ -118,9 +118,11 @@ struct units_text units_duration(int64_t nanoseconds)
         snprintf(out.text, sizeof out.text, "%.3g s", value / SECOND);
     else if (seconds < 3600)
         snprintf(out.text, sizeof out.text, "%dm%02ds", (int)(seconds / 60), (int)(seconds % 60));
-    else
+    else if (nanoseconds % DAY)
         snprintf(out.text, sizeof out.text, "%dh%02dm", (int)(seconds / 3600),
                  (int)(seconds / 60 % 60));
+    else
+        snprintf(out.text, sizeof out.text, "%dd", (int)(nanoseconds / DAY));
     return out;
 }
 

@@ -9,6 +9,7 @@
 struct invocation {
     char **operands;                 /* ends in NULL, as does the next */
     char **trailing;                 /* what follows "--", or NULL */
+    bool has_dashes;                 /* a program may also begin without them */
     const struct file_owner *caller; /* the user who ran sudo, or NULL */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "cli/filter_options.h"
+#include "cli/finishing.h"
 #include "cli/results.h"
 #include "export/format.h"
 
@@ -10,6 +11,7 @@
 struct diff_settings {
     struct reading_settings reading;
     struct report_options table;
+    struct finishing_settings naming;
     int scale; /* enum diff_scale; negative unless given, as is the next */
     double fail_above;
     char *output;
@@ -50,12 +52,12 @@ static bool is_range(const char *operand)
 
 static bool is_run(const char *operand)
 {
-    return g_regex_match_simple("^([0-9a-f]{1,8}|latest|previous|all)$", operand, G_REGEX_CASELESS,
-                                0);
+    return g_regex_match_simple("^([0-9a-f]{1,8}|latest|last|previous|all)$", operand,
+                                G_REGEX_CASELESS, 0);
 }
 
 static bool add_side(struct call_tree *tree, enum side side, char *operand, const char *const *data,
-                     struct filter_terms terms, GError **error)
+                     struct filter_terms terms, struct finishing *naming, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(operand, RANGE_MARK, 2);
     char *only[] = {operand, NULL};
@@ -69,6 +71,10 @@ static bool add_side(struct call_tree *tree, enum side side, char *operand, cons
     }
     AUTO(reader) reader = reader_open(data, error);
     AUTO(selection) selection = reader ? selection_new(reader, &terms, error) : NULL;
+    if (selection) {
+        finishing_name_windows(naming, selection);
+        reading_check_measure(selection);
+    }
     if (selection && report_gather(selection, tree, side, NULL, error))
         return true;
     g_prefix_error(error, "the %s side: ", side == SIDE_OLD ? "old" : "new");
@@ -112,8 +118,9 @@ static bool diff(const struct diff_settings *settings, const struct invocation *
     /* Without processes as roots, a program that was renamed between builds still lines up. */
     AUTO(call_tree) tree = call_tree_new(terms.measure, NULL);
     tree->compares = true;
-    if (!add_side(tree, SIDE_OLD, sides[0], data, terms, error) ||
-        !add_side(tree, SIDE_NEW, sides[1], data, terms, error))
+    AUTO(finishing) naming = finishing_new(&settings->naming, invocation->caller, error);
+    if (!naming || !add_side(tree, SIDE_OLD, sides[0], data, terms, naming, error) ||
+        !add_side(tree, SIDE_NEW, sides[1], data, terms, naming, error))
         return false;
     int usual = is_range(sides[0]) || is_range(sides[1]) ? SCALE_TIME : SCALE_NONE;
     diff_set_scale(tree, settings->scale < 0 ? usual : settings->scale);
@@ -142,6 +149,9 @@ const struct cli_command diff_command = {
         "  cprof diff main.data branch.data --fail-above 5%\n",
     .settings_size = sizeof(struct diff_settings),
     .set_defaults = set_defaults,
-    .groups = {{&options}, {&table_options, FIELD(table)}, READING_GROUPS},
+    .groups = {{&options},
+               {&table_options, FIELD(table)},
+               {&naming_options, FIELD(naming)},
+               READING_GROUPS},
     .run = run,
 };

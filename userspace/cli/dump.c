@@ -12,7 +12,7 @@ static const struct option_group options = {
     "Target",
     (const struct option[]){
         {"pid", 'p', OPTION_LIST, offsetof(struct config, pids), "PID[,PID]",
-         "these processes and their children"},
+         "these processes and their children", .splits_at_spaces = true},
         {"threads", 0, OPTION_LIST, offsetof(struct config, threads), "LIST",
          "only threads whose name holds one of these texts"},
         {"debug-dir", 0, OPTION_REPEATED, offsetof(struct config, debug_dirs), "DIR",

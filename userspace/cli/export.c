@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/filter_options.h"
 #include "cli/finishing.h"
+#include "profile/merge.h"
 #include "store/store.h"
 
 struct export_settings {
@@ -19,8 +20,8 @@ static const struct option_group options = {
     (const struct option[]){
         {"output", 'o', OPTION_TEXT, FIELD(output), "PATH",
          "FILE: one profile; DIR/: one for each window; -: standard output"},
-        {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
-         "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
+        {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT", EXPORT_FORMAT_HELP,
+         .choices = export_format_names},
         {0},
     },
 };
@@ -44,7 +45,7 @@ static bool write_profile(const struct writing *writing, struct profile *profile
 static bool write_window(void *writing, const struct selected *selected, GError **error)
 {
     AUTO(profile) chosen = profile_new();
-    filter_extract(chosen, selected->window);
+    profile_merge_events(chosen, selected->window);
     return write_profile(writing, chosen, error);
 }
 
@@ -69,6 +70,10 @@ static bool export(const struct export_settings *settings, const struct invocati
         return false;
     struct writing writing = {target, finishing};
     export_target_set_options(target, &(struct export_options){reading->terms.measure});
+    /* To weigh what is live, filters keep every thread's frees, and JSON would show their stacks.
+     */
+    if (export_target_is_json(target))
+        selection->filter->measure = MEASURE_CPU;
     if (export_target_is_folder(target))
         return selection_each(selection, write_window, &writing, error);
     AUTO(profile)
@@ -88,6 +93,9 @@ const struct cli_command export_command = {
     .summary = "Write stored windows as a profile",
     .details = READING_DETAILS,
     .settings_size = sizeof(struct export_settings),
-    .groups = {{&options}, {&finishing_options, FIELD(finishing)}, READING_GROUPS},
+    .groups = {{&options},
+               {&naming_options, FIELD(finishing)},
+               {&finishing_options, FIELD(finishing)},
+               READING_GROUPS},
     .run = run,
 };

@@ -29,5 +29,7 @@ extern const struct option_group data_options;
 /* The DATA operands, or else --data. */
 const char *const *reading_paths(const struct reading_settings *settings,
                                  const struct invocation *invocation);
+/* Warns if no window was recorded with the feature that the measure needs. */
+void reading_check_measure(const struct selection *selection);
 struct selection *reading_select(const struct reading_settings *settings,
                                  const struct invocation *invocation, GError **error);

@@ -20,13 +20,20 @@ struct finishing {
 
 #define FIELD(name) offsetof(struct finishing_settings, name)
 
-const struct option_group finishing_options = {
-    "Contents",
+const struct option_group naming_options = {
+    "Names for stripped code",
     (const struct option[]){
         {"debug-dir", 0, OPTION_REPEATED, FIELD(debug_dirs), "DIR",
          "add names and lines from the debug files or unstripped programs in this folder"},
         {"debuginfod", 0, OPTION_LIST, FIELD(debuginfod_urls), "URL",
          "the same from this server, which learns the build ids"},
+        {0},
+    },
+};
+
+const struct option_group finishing_options = {
+    "Contents",
+    (const struct option[]){
         {"embed-sources", 0, OPTION_FLAG, FIELD(embeds_sources), NULL,
          "put the text of source files into JSON"},
         {"features", 0, OPTION_LIST, FIELD(features), "privacy",
@@ -80,6 +87,17 @@ static void add_names(struct finishing *finishing, struct profile *profile)
     }
     finishing->names = finishing->names ?: late_names_new(finishing->folders);
     finishing->libraries_named += late_names_add(finishing->names, profile);
+}
+
+static void name_window(void *finishing, struct profile *window)
+{
+    add_names(finishing, window);
+}
+
+void finishing_name_windows(struct finishing *finishing, struct selection *selection)
+{
+    selection->amend = finishing->folders ? name_window : NULL;
+    selection->amend_context = finishing;
 }
 
 void finishing_apply(struct finishing *finishing, struct profile *profile)

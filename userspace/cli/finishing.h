@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "cli/option.h"
-#include "profile/profile.h"
+#include "store/selection.h"
 
 struct finishing_settings {
     char **debug_dirs;
@@ -12,6 +12,8 @@ struct finishing_settings {
     char **features;
 };
 
+/* Both fill that struct. */
+extern const struct option_group naming_options;
 extern const struct option_group finishing_options;
 
 struct finishing;
@@ -21,4 +23,6 @@ struct finishing *finishing_new(const struct finishing_settings *settings,
 void finishing_free(struct finishing *finishing);
 DEFINE_AUTO(finishing)
 
+/* Has names added to each of the selection's windows before the filters see it. */
+void finishing_name_windows(struct finishing *finishing, struct selection *selection);
 void finishing_apply(struct finishing *finishing, struct profile *profile);

@@ -5,7 +5,8 @@
 #define LINE_WIDTH 100
 #define HELP_COLUMN 30
 
-void help_print_wrapped(const char *text, int indent)
+/* Wraps at the right margin, with the cursor already at `indent`. */
+static void print_wrapped(const char *text, int indent)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     int column = indent;
@@ -30,7 +31,7 @@ static void print_group(const struct option_group *group)
             column = 0;
         }
         printf("%*s", HELP_COLUMN - column, "");
-        help_print_wrapped(option->help, HELP_COLUMN);
+        print_wrapped(option->help, HELP_COLUMN);
     }
 }
 

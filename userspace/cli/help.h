@@ -6,6 +6,3 @@
 void help_print_command(const struct cli_command *command);
 /* All commands in brief, then the default one in full. */
 void help_print_overview(void);
-
-/* Prints text that wraps at the right margin, with the cursor already at `indent`. */
-void help_print_wrapped(const char *text, int indent);

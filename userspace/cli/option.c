@@ -86,7 +86,8 @@ bool option_set(const struct option *option, void *group_settings, const char *t
         *(char **)field = g_strdup(text);
         return true;
     case OPTION_LIST:
-        return append_list(field, text, error);
+        return append_list(
+            field, option->splits_at_spaces ? g_strdelimit(trimmed, " \t\n", ',') : trimmed, error);
     case OPTION_REPEATED:
         text_list_append(field, g_strdup(text));
         return true;

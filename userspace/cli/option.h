@@ -27,7 +27,8 @@ struct option {
     const char *help;
     int64_t least; /* bounds for numbers; 0 sets none */
     int64_t most;
-    const char *const *choices;
+    const char *const *choices; /* for text, only what a shell offers */
+    bool splits_at_spaces;      /* a list, as pidof and pgrep print it */
     /* When the command line has any option marked so, the environment gives none of them. */
     bool is_target;
 };

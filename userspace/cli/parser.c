@@ -101,7 +101,8 @@ static bool parse_arguments(struct parsed *parsed, GArray *slots, char **next,
     while (*next && !parsed->invocation.trailing) {
         const char *argument = *next++;
         bool is_operand = argument[0] != '-' || !argument[1];
-        if (g_str_equal(argument, "--"))
+        parsed->invocation.has_dashes = g_str_equal(argument, "--");
+        if (parsed->invocation.has_dashes)
             parsed->invocation.trailing = next;
         else if (is_operand && parsed->command->runs_program)
             parsed->invocation.trailing = next - 1;

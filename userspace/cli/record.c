@@ -6,6 +6,7 @@
 #include "cli/operation_options.h"
 #include "cli/record_options.h"
 #include "cli/upload_options.h"
+#include "profile/measure.h"
 
 static void list_features(void)
 {
@@ -19,6 +20,33 @@ static void list_features(void)
     puts("\n* for a pid or command, not for --all or --cgroup");
 }
 
+/* A word that came without "--" before it may not be meant as a program. */
+static bool check_command_word(const struct config *config, const struct invocation *invocation,
+                               GError **error)
+{
+    if (!config->command || invocation->has_dashes)
+        return true;
+    const char *word = config->command[0];
+    if (config->pids && g_ascii_isdigit(*word))
+        return fail_usage(error, "--pid: join several with commas, or put them in quotes");
+    for (const struct cli_command *const *command = cli_commands; *command; command++) {
+        if (g_str_equal(word, (*command)->name))
+            return fail_usage(
+                error,
+                "put '%s' before the options; to profile a program of that name, put -- before it",
+                word);
+    }
+    return true;
+}
+
+static bool check_measure(const struct config *config, GError **error)
+{
+    enum feature needed = measure_is_time(config->measure) ? FEATURE_WALL : FEATURE_ALLOC;
+    return config->measure == MEASURE_CPU || features_have(config->features, needed) ||
+           fail_usage(error, "--measure %s needs --features +%s", measure_choices[config->measure],
+                      feature_rows[needed].name);
+}
+
 static int run(void *settings, const struct invocation *invocation, GError **error)
 {
     struct config *config = settings;
@@ -29,8 +57,11 @@ static int run(void *settings, const struct invocation *invocation, GError **err
     if (invocation->trailing && *invocation->trailing)
         config->command = invocation->trailing;
     config->upload.settings.format = config->format;
+    config->upload.measure = config->measure;
     config->caller = invocation->caller;
-    return config_complete(config, error) ? agent_run(config, error) : EXIT_FAILURE;
+    bool is_valid = check_command_word(config, invocation, error) &&
+                    config_complete(config, error) && check_measure(config, error);
+    return is_valid ? agent_run(config, error) : EXIT_FAILURE;
 }
 
 const struct cli_command record_command = {

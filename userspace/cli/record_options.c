@@ -2,7 +2,7 @@
 
 #include "agent/config.h"
 #include "base/clock.h"
-#include "profile/measure.h"
+#include "export/export.h"
 
 #define FIELD(name) offsetof(struct config, name)
 
@@ -12,7 +12,8 @@ const struct option_group target_options = {
         {"all", 'a', OPTION_FLAG, FIELD(all), NULL, "every process that cprof can see",
          .is_target = true},
         {"pid", 'p', OPTION_LIST, FIELD(pids), "PID[,PID]",
-         "these processes, with their threads and children", .is_target = true},
+         "these processes, with their threads and children", .is_target = true,
+         .splits_at_spaces = true},
         {"cgroup", 0, OPTION_TEXT, FIELD(cgroup), "PATH", "a cgroup and those below it",
          .is_target = true},
         {"comm", 0, OPTION_LIST, FIELD(included_names), "NAME[,NAME]",
@@ -79,8 +80,8 @@ const struct option_group output_options = {
         {"output", 'o', OPTION_TEXT, FIELD(output), "PATH",
          "FILE: the whole run as one profile; DIR/: one profile for each window (default: beside "
          "each window)"},
-        {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT",
-         "json (default), pprof, folded, otlp, svg or html; a file's ending implies it"},
+        {"format", 0, OPTION_TEXT, FIELD(format), "FORMAT", EXPORT_FORMAT_HELP,
+         .choices = export_format_names},
         {"measure", 0, OPTION_CHOICE, FIELD(measure), "WHAT",
          "what weighs stacks in formats other than json: cpu (default), wall, alloc or live",
          .choices = measure_choices},

@@ -1,11 +1,13 @@
 #include "view/report.h"
 
 #include "cli/filter_options.h"
+#include "cli/finishing.h"
 #include "cli/results.h"
 
 struct report_settings {
     struct reading_settings reading;
     struct report_options report;
+    struct finishing_settings naming;
 };
 
 #define FIELD(name) offsetof(struct report_settings, report.name)
@@ -20,7 +22,7 @@ static const struct option_group options = {
          "leave lighter calls out of a tree (0.5%)"},
         {"by", 'b', OPTION_LIST, FIELD(groups), "KEY[,KEY]",
          "group by process, pid, thread, tid, container, pod, namespace, host, run, label or a "
-         "tag's key; also in a tree"},
+         "tag's key; also in a tree, and for markers by a field's key"},
         {"markers", 0, OPTION_FLAG, FIELD(markers), .help = "markers, with count and percentiles"},
         {"lines", 'l', OPTION_TEXT, FIELD(lines), "FUNCTION", "the hot lines of a function"},
         {0},
@@ -37,11 +39,17 @@ static bool report(const struct report_settings *settings, const struct invocati
                    GError **error)
 {
     const struct report_options *asked = &settings->report;
-    if ((asked->tree || asked->inverted || asked->groups) + asked->markers + !!asked->lines > 1)
-        return fail_usage(error,
-                          "--markers and --lines go with neither each other, a tree nor --by");
-    AUTO(selection) selection = reading_select(&settings->reading, invocation, error);
-    AUTO(results) results = selection ? results_open("-", NULL, error) : NULL;
+    if ((asked->tree || asked->inverted) + asked->markers + !!asked->lines > 1)
+        return fail_usage(error, "choose only one of a tree, --markers and --lines");
+    if (asked->lines && asked->groups)
+        return fail_usage(error, "--lines does not go with --by");
+    AUTO(finishing) naming = finishing_new(&settings->naming, invocation->caller, error);
+    AUTO(selection)
+    selection = naming ? reading_select(&settings->reading, invocation, error) : NULL;
+    if (!selection)
+        return false;
+    finishing_name_windows(naming, selection);
+    AUTO(results) results = results_open("-", NULL, error);
     return results && report_write(results->out, selection, asked, error) &&
            results_finish(results, error);
 }
@@ -62,6 +70,7 @@ const struct cli_command report_command = {
     .set_defaults = set_defaults,
     .groups = {{&options},
                {&table_options, offsetof(struct report_settings, report)},
+               {&naming_options, offsetof(struct report_settings, naming)},
                READING_GROUPS},
     .run = run,
 };

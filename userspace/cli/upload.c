@@ -2,7 +2,9 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/filter_options.h"
+#include "cli/finishing.h"
 #include "cli/upload_options.h"
+#include "profile/merge.h"
 #include "upload/sender.h"
 
 #define TRIES_MAX 5
@@ -10,6 +12,7 @@
 struct upload_command_settings {
     struct reading_settings reading;
     struct upload_config upload;
+    struct finishing_settings finishing;
 };
 
 #define FIELD(name) offsetof(struct upload_command_settings, name)
@@ -18,13 +21,15 @@ static const struct option_group options = {
     "Options",
     (const struct option[]){
         {"format", 0, OPTION_TEXT, FIELD(upload.settings.format), "FORMAT",
-         "for http(s):// and s3://: json (default) or another that export writes"},
+         "for http(s):// and s3://: json (default) or another that export writes",
+         .choices = export_format_names},
         {0},
     },
 };
 
 struct progress {
     struct sender *sender;
+    struct finishing *finishing;
     unsigned sent;
     unsigned refused;
 };
@@ -33,7 +38,8 @@ static bool send_window(void *context, const struct selected *selected, GError *
 {
     struct progress *progress = context;
     AUTO(profile) window = profile_new();
-    filter_extract(window, selected->window);
+    profile_merge_events(window, selected->window);
+    finishing_apply(progress->finishing, window);
     const char *shown = progress->sender->address->shown;
     AUTO(shipment) shipment = sender_pack(progress->sender, window, error);
     for (unsigned tries = 1; shipment; tries++) {
@@ -67,10 +73,16 @@ static bool upload(struct upload_command_settings *settings, const struct invoca
         if (strstr(*path, "://"))
             return fail_usage(error, "give one URL, as the last word");
     }
+    settings->upload.measure = settings->reading.terms.measure;
     AUTO(sender) sender = sender_new(url, &settings->upload, error);
+    AUTO(finishing)
+    finishing = sender ? finishing_new(&settings->finishing, invocation->caller, error) : NULL;
+    /* As in export.c: JSON would show the frees that the filters keep for what is live. */
+    if (sender && export_format_is_json(sender->format))
+        settings->reading.terms.measure = MEASURE_CPU;
     AUTO(selection)
-    selection = sender ? reading_select(&settings->reading, invocation, error) : NULL;
-    struct progress progress = {sender};
+    selection = finishing ? reading_select(&settings->reading, invocation, error) : NULL;
+    struct progress progress = {sender, finishing};
     if (!selection || !selection_each(selection, send_window, &progress, error))
         return false;
     log_info("uploaded %u window%s to %s", progress.sent, progress.sent == 1 ? "" : "s",
@@ -89,6 +101,10 @@ const struct cli_command upload_command = {
     .summary = "Send stored windows to a server",
     .details = "URL is as for --upload.\n" READING_DETAILS,
     .settings_size = sizeof(struct upload_command_settings),
-    .groups = {{&options}, READING_GROUPS, {&upload_options, FIELD(upload)}},
+    .groups = {{&options},
+               {&naming_options, FIELD(finishing)},
+               {&finishing_options, FIELD(finishing)},
+               READING_GROUPS,
+               {&upload_options, FIELD(upload)}},
     .run = run,
 };

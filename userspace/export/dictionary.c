@@ -82,7 +82,7 @@ static struct known_function add_function(struct dictionary *dictionary, uint32_
 static bool is_inlined_into(const struct frame *frame, const struct frame *caller)
 {
     return frame->inline_depth && frame->inline_depth - 1 == caller->inline_depth &&
- frame->address == caller->address;
+           frame->address == caller->address;
 }
 
 static void add_location(struct dictionary *dictionary, struct known_stack *known)

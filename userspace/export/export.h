@@ -3,12 +3,16 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "export/formats.h"
 #include "profile/measure.h"
 
 struct export_format;
 
 /* By the name that --format takes. The error lists the names. */
 const struct export_format *export_format_find(const char *name, GError **error);
+
+/* Whether it holds every measure at once. */
+bool export_format_is_json(const struct export_format *format);
 
 /* Every ending that a profile written into a folder can have. */
 void export_list_endings(GStrvBuilder *endings);

@@ -30,9 +30,6 @@ static uint32_t fold_name(struct folding *folding, uint32_t text, bool kernel)
     if (*known == NONE) {
         g_autofree char *printable = text_printable(export_name(folding->profile, text));
         g_autoptr(GString) name = g_string_new(g_strdelimit(printable, ";", ':'));
-        /* Some readers end a line at these too. */
-        g_string_replace(name, "\u2028", "?", 0);
-        g_string_replace(name, "\u2029", "?", 0);
         g_string_append(name, kernel ? "_[k]" : "");
         *known = strings_intern(&folding->names, name->str, name->len);
     }

@@ -1,15 +1,17 @@
 #include "export/format.h"
 
-static const struct export_format formats[] = {
-    {"json", ".json", .gzip = true, firefox_write, "application/json"},
-    {"folded", ".folded", .gzip = false, folded_write, "text/plain; charset=utf-8",
-     .shows_sums = true},
-    {"otlp", ".otlp", .gzip = false, otlp_write, "application/x-protobuf", ".otlp.pb", .shows_sums = true},
-    {"pprof", ".pb", .gzip = true, pprof_write, .other_ending = ".pprof", .shows_sums = true},
-    {"svg", ".svg", .gzip = false, svg_write, "image/svg+xml", .shows_sums = true},
-    {"html", ".html", .gzip = false, html_write, "text/html; charset=utf-8", ".htm",
-     .shows_sums = true},
-};
+#define X(name, ...) {#name, __VA_ARGS__},
+static const struct export_format formats[] = {EXPORT_FORMATS(X)};
+#undef X
+
+#define X(name, ...) #name,
+const char *const export_format_names[] = {EXPORT_FORMATS(X) NULL};
+#undef X
+
+bool export_format_is_json(const struct export_format *format)
+{
+    return format->write == firefox_write;
+}
 
 const struct export_format *export_format_default(void)
 {
@@ -18,13 +20,12 @@ const struct export_format *export_format_default(void)
 
 const struct export_format *export_format_find(const char *name, GError **error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (g_ascii_strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
-        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
     }
-    fail_usage(error, "'%s' is not a format; choose one of %s", name, names->str);
+    g_autofree char *names = g_strjoinv(", ", (char **)export_format_names);
+    fail_usage(error, "'%s' is not a format; choose one of %s", name, names);
     return NULL;
 }
 
@@ -45,11 +46,13 @@ const struct export_format *export_format_of_path(const char *path, bool *gzip)
         *strrchr(name, '.') = '\0';
         *gzip = true;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (g_str_has_suffix(name, formats[i].ending) ||
-            g_str_has_suffix(name, formats[i].other_ending ?: formats[i].ending)) {
+    /* The other endings come first, since .otlp.pb also ends in .pb. */
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(formats); i++) {
+        const struct export_format *format = &formats[i % G_N_ELEMENTS(formats)];
+        const char *ending = i < G_N_ELEMENTS(formats) ? format->other_ending : format->ending;
+        if (ending && g_str_has_suffix(name, ending)) {
             *gzip = ends_in_gz;
-            return &formats[i];
+            return format;
         }
     }
     return NULL;

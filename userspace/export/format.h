@@ -1,4 +1,4 @@
-/* The formats. Each has one writer, and one row in format.c. */
+/* What a writer is given, and what is known of its format. */
 #pragma once
 
 #include "export/export.h"
@@ -11,20 +11,17 @@ typedef void export_writer(struct sink *out, const struct profile *profile,
 
 struct export_format {
     const char *name;
-    const char *ending; /* without ".gz" */
-    bool gzip;          /* unless a file's name says otherwise */
     export_writer *write;
+    const char *ending;       /* without ".gz" */
+    bool gzip;                /* unless a file's name says otherwise */
     const char *media_type;   /* before gzip; NULL for one that has none */
     const char *other_ending; /* implies it too; may be NULL */
     bool shows_sums;          /* it has no use for the time of a sample */
 };
 
-export_writer firefox_write;
-export_writer folded_write;
-export_writer html_write;
-export_writer otlp_write;
-export_writer pprof_write;
-export_writer svg_write;
+#define X(name, writer, ...) export_writer writer;
+EXPORT_FORMATS(X)
+#undef X
 
 const struct export_format *export_format_default(void);
 /* The format that a file's ending implies, or NULL. `gzip` is set if the ending settles that. */

@@ -126,7 +126,7 @@ void html_write(struct sink *out, const struct profile *profile,
                 const struct export_options *options)
 {
     AUTO(call_tree) tree = call_tree_of(profile, options->measure, BY_PROCESS);
-    AUTO(marker_stats) markers = marker_stats_new();
+    AUTO(marker_stats) markers = marker_stats_new(NULL);
     marker_stats_add(markers, profile);
     flame_write_page(out, tree, markers);
 }

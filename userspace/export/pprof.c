@@ -87,15 +87,16 @@ static void append_samples(GByteArray *out, struct dictionary *dictionary,
     table_init(&known, sizeof(struct packed_labels), KEY_BEFORE(packed_labels, start));
     for (const struct weighted_stack *row = set->rows; row < set->rows + set->count; row++) {
         uint32_t count = known.count;
-        struct packed_labels *labels =
-            table_intern_row(&known, &(struct packed_labels){row->thread, row->tags, all_labels->len});
+        struct packed_labels *labels = table_intern_row(
+            &known, &(struct packed_labels){row->thread, row->tags, all_labels->len});
         if (known.count > count) {
             append_labels(all_labels, dictionary, set, row);
             labels->end = all_labels->len;
         }
         pack_unlabelled(sample, dictionary, set->measure, row);
         if (labels->end > labels->start)
-            g_byte_array_append(sample, all_labels->data + labels->start, labels->end - labels->start);
+            g_byte_array_append(sample, all_labels->data + labels->start,
+                                labels->end - labels->start);
         APPEND(out, sample, protobuf_bytes(sample));
     }
     table_clear(&known);

@@ -73,7 +73,8 @@ static void sort_rows(struct table *rows, const struct profile *profile)
     for (uint32_t id = 0; id < profile->threads.count; id++)
         processes[id] = profile_threads(profile)[id].process;
     table_sort_by(rows, offsetof(struct weighted_stack, stack), NULL, profile->stacks.count);
-    table_sort_by(rows, offsetof(struct weighted_stack, thread), processes, profile->processes.count);
+    table_sort_by(rows, offsetof(struct weighted_stack, thread), processes,
+                  profile->processes.count);
 }
 
 void sample_sets_write(struct sink *out, const struct profile *profile, enum measure measure,

@@ -10,23 +10,6 @@
 #define LETTER_WIDTH 6.7
 #define NARROWEST 0.1
 
-int64_t flame_samples(const struct call_side *side, int64_t amount)
-{
-    struct rounder rounder = rounder_new(side->period);
-    return rounder_count(&rounder, amount);
-}
-
-char *flame_describe(const struct call_tree *tree, enum side which)
-{
-    static const char *const nouns[MEASURES] = {"of CPU", "of thread time", "allocated", "live"};
-    const struct call_side *side = &tree->sides[which];
-    g_autofree char *span = moment_describe_span(side->span);
-    g_autofree char *samples =
-        g_strdup_printf(" in %s samples", units_count(flame_samples(side, side->total)).text);
-    return g_strdup_printf("%s %s%s, %s", measure_text(tree->measure, side->total).text,
-                           nouns[tree->measure], tree->measure == MEASURE_CPU ? samples : "", span);
-}
-
 /* At most `letters` of it. */
 static void write_text(struct sink *out, const char *text, glong letters)
 {
@@ -36,9 +19,6 @@ static void write_text(struct sink *out, const char *text, glong letters)
         g_string_truncate(shown, g_utf8_offset_to_pointer(printable, letters - 1) - printable);
         g_string_append(shown, "…");
     }
-    /* XML has no way to write these two. */
-    g_string_replace(shown, "\xef\xbf\xbe", "?", 0);
-    g_string_replace(shown, "\xef\xbf\xbf", "?", 0);
     g_autofree char *escaped = g_markup_escape_text(shown->str, -1);
     sink_text(out, escaped);
 }

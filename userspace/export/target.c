@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/log.h"
 #include "export/format.h"
 
 struct export_target {
@@ -26,6 +27,9 @@ struct export_target *export_target_open(const char *path, const struct export_f
     target->file = destination_open(path, owner, error);
     if (!target->file)
         return NULL;
+    if (!format && !implied && target->file->folder && strchr(target->file->name, '.'))
+        log_info("%s has no format's ending, so it gets gzipped JSON; --format chooses another",
+                 path);
     if (isatty(target->file->stream))
         target->gzip = false;
     return g_steal_pointer(&target);
@@ -50,7 +54,7 @@ bool export_target_is_folder(const struct export_target *target)
 
 bool export_target_is_json(const struct export_target *target)
 {
-    return target->format->write == firefox_write;
+    return export_format_is_json(target->format);
 }
 
 bool export_target_shows_sums(const struct export_target *target)

@@ -138,7 +138,7 @@ static uint32_t place_subject(struct adding *adding, struct subject subject)
     ARRAY_FOREACH (const struct facet, facet, tree->groups) {
         struct facet_buffer buffer;
         const char *value = facet_value(*facet, adding->profile, subject, &buffer);
-        value = value ?: facet->kind == FACET_PROCESS ? "" : "[none]";
+        value = value ?: facet->kind == FACET_PROCESS ? "" : FACET_NONE;
         struct path own = {NONE, call_tree_name_callee(tree, value, facet->name, CALLEE_GROUP)};
         call = graft(adding, call, table_intern(&tree->paths, &own));
     }

@@ -42,7 +42,7 @@ struct call_side {
 
 struct call_tree {
     enum measure measure;
-    bool compares; /* then places are left out, since they change between builds */
+    bool compares;    /* then places are left out, since they change between builds */
     bool leaves_only; /* no callers: enough for own weights, and much cheaper under groups */
     struct call_side sides[SIDES];
     GArray *groups; /* of struct facet: the first levels, outermost first */

@@ -3,6 +3,9 @@
 
 #include "profile/profile.h"
 
+/* Stands for the value of what has none. */
+#define FACET_NONE "[none]"
+
 enum facet_kind {
     FACET_PROCESS,
     FACET_PID,

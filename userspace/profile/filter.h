@@ -38,12 +38,9 @@ DEFINE_AUTO(filter)
 /*
  * Removes the events that do not match, cuts waits and the profile's span to the time range, and
  * returns whether the filter found anything. What only removed events referred to stays: before
- * the profile leaves the host, copy it with filter_extract.
+ * the profile leaves the host, copy it with profile_merge_events.
  */
 bool filter_apply(const struct filter *filter, struct profile *profile);
-
-/* Adds a filtered profile to `into`, without the names and stacks of what was removed. */
-void filter_extract(struct profile *into, const struct profile *filtered);
 
 /* Finds out why a filter matches nothing: show it every window, then ask. */
 struct survey;

@@ -1,7 +1,6 @@
 /* Removing what a filter does not match. Each thread, set of tags and stack is judged once. */
 #include "profile/clause.h"
 #include "profile/filter.h"
-#include "profile/merge.h"
 
 enum verdict {
     UNJUDGED,
@@ -123,6 +122,12 @@ static bool keeps_pause(struct sieve *sieve, struct pause *pause)
     return cut(sieve, &pause->start, &pause->end);
 }
 
+/* Advice names libraries and counts samples, of whatever was removed too. */
+static bool keeps_tally(struct sieve *sieve, const struct tally *tally)
+{
+    return tally->kind != TALLY_ADVICE || !sieve->filter->clauses->len;
+}
+
 #define SIFT(sieve, type, name, keeps_row)                                                         \
     do {                                                                                           \
         uint32_t kept = 1;                                                                         \
@@ -152,6 +157,7 @@ static void sift(const struct filter *filter, struct profile *profile)
     SIFT(&sieve, marker, markers, keeps_marker);
     SIFT(&sieve, reading, readings, keeps_reading);
     SIFT(&sieve, pause, pauses, keeps_pause);
+    SIFT(&sieve, tally, tallies, keeps_tally);
     table_clear(&sieve.tagged_threads);
     profile->start = CLAMP(filter->span.since, profile->start, profile->end);
     profile->end = CLAMP(filter->span.until, profile->start, profile->end);
@@ -163,14 +169,4 @@ bool filter_apply(const struct filter *filter, struct profile *profile)
         sift(filter, profile);
     return !filter->clauses->len || profile->samples.count > 1 || profile->waits.count > 1 ||
            profile->allocations.count > 1 || profile->markers.count > 1;
-}
-
-static bool keep_event(void *context, enum table_id table, const void *row)
-{
-    return true;
-}
-
-void filter_extract(struct profile *into, const struct profile *filtered)
-{
-    profile_merge_where(into, filtered, keep_event, NULL);
 }

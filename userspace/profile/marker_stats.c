@@ -1,6 +1,9 @@
 #include "profile/marker_stats.h"
 
+#include <inttypes.h>
+
 #include "base/compare.h"
+#include "profile/facet.h"
 
 /* Durations that agree in this many leading bits share a bucket. */
 #define SIGNIFICANT_BITS 8
@@ -17,18 +20,21 @@ struct open_marker {
     uint64_t pair;
     /* key ends */
     int64_t start;
+    uint32_t name;
 };
 
 struct marker_stats {
+    const char *const *keys;
     struct strings names;
     struct table by_name; /* of struct marker_stat */
     struct table buckets;
     GHashTable *open; /* of struct open_marker */
 };
 
-struct marker_stats *marker_stats_new(void)
+struct marker_stats *marker_stats_new(const char *const *keys)
 {
     struct marker_stats *stats = g_new0(struct marker_stats, 1);
+    stats->keys = keys;
     strings_init(&stats->names);
     table_init(&stats->by_name, sizeof(struct marker_stat), KEY_BEFORE(marker_stat, count));
     table_init(&stats->buckets, sizeof(struct bucket), KEY_BEFORE(bucket, count));
@@ -61,7 +67,7 @@ static void add_duration(struct marker_stats *stats, uint32_t name, int64_t dura
 static void add_marker(struct marker_stats *stats, uint32_t name, const struct marker *marker,
                        uint64_t run)
 {
-    struct open_marker key = {marker->pair ^ run, marker->start};
+    struct open_marker key = {marker->pair ^ run, marker->start, name};
     const struct open_marker *open = marker->pair ? g_hash_table_lookup(stats->open, &key) : NULL;
     ((struct marker_stat *)table_row(&stats->by_name, name))->count += !open;
     if (marker->phase == MARKER_OPEN) {
@@ -70,9 +76,51 @@ static void add_marker(struct marker_stats *stats, uint32_t name, const struct m
         return;
     }
     if (open || marker->phase == MARKER_INTERVAL)
-        add_duration(stats, name, MAX(marker->end - (open ? open->start : marker->start), 0));
+        add_duration(stats, open ? open->name : name,
+                     MAX(marker->end - (open ? open->start : marker->start), 0));
     if (open)
         g_hash_table_remove(stats->open, &key);
+}
+
+static bool append_field(GString *name, const struct profile *window, const struct marker *marker,
+                         const char *key)
+{
+    const struct field *fields = profile_fields(window);
+    const struct value *value =
+        profile_values(window) + marker->values + profile_count_fields(window, marker->marker_type);
+    for (uint32_t link = profile_marker_types(window)[marker->marker_type].fields; link != NONE;
+         link = fields[link].previous) {
+        value--;
+        if (g_ascii_strcasecmp(profile_text(window, fields[link].key), key) != 0)
+            continue;
+        double real = 0;
+        memcpy(&real, &value->number, sizeof real);
+        if (fields[link].format <= FIELD_NAME)
+            g_string_append_printf(name, " %s", profile_text(window, value->text));
+        else if (fields[link].format == FIELD_REAL)
+            g_string_append_printf(name, " %g", real);
+        else
+            g_string_append_printf(name, " %" PRId64, value->number);
+        return true;
+    }
+    return false;
+}
+
+static uint32_t find_name(struct marker_stats *stats, const struct profile *window,
+                          const struct marker *marker)
+{
+    g_autoptr(GString) name =
+        g_string_new(profile_text(window, profile_marker_types(window)[marker->marker_type].name));
+    struct subject subject = {profile_threads(window)[marker->thread].process, marker->thread};
+    for (const char *const *key = stats->keys; key && *key; key++) {
+        struct facet_buffer buffer;
+        if (!append_field(name, window, marker, *key))
+            g_string_append_printf(
+                name, " %s", facet_value(facet_find(*key), window, subject, &buffer) ?: FACET_NONE);
+    }
+    uint32_t id = strings_intern(&stats->names, name->str, name->len);
+    return table_intern(&stats->by_name,
+                        &(struct marker_stat){strings_entry(&stats->names, id)->text});
 }
 
 void marker_stats_add(struct marker_stats *stats, const struct profile *window)
@@ -80,13 +128,8 @@ void marker_stats_add(struct marker_stats *stats, const struct profile *window)
     g_autofree uint32_t *names = g_new0(uint32_t, window->marker_types.count);
     TABLE_FOREACH (const struct marker, marker, &window->markers) {
         uint32_t *name = &names[marker->marker_type];
-        if (*name == NONE) {
-            const char *text =
-                profile_text(window, profile_marker_types(window)[marker->marker_type].name);
-            uint32_t id = strings_intern(&stats->names, text, strlen(text));
-            *name = table_intern(&stats->by_name,
-                                 &(struct marker_stat){strings_entry(&stats->names, id)->text});
-        }
+        if (*name == NONE || stats->keys)
+            *name = find_name(stats, window, marker);
         add_marker(stats, *name, marker, window->run);
     }
 }
@@ -119,6 +162,11 @@ GArray *marker_stats_list(const struct marker_stats *stats)
         stat->p50 = shorter * 100 < stat->timed * 50 ? buckets[i].longest : stat->p50;
         stat->p90 = shorter * 100 < stat->timed * 90 ? buckets[i].longest : stat->p90;
         stat->p99 = shorter * 100 < stat->timed * 99 ? buckets[i].longest : stat->p99;
+    }
+    /* The end of a marker may have other fields than its start, under whose name it counts. */
+    for (guint i = list->len; i-- > 0;) {
+        if (!g_array_index(list, struct marker_stat, i).count)
+            g_array_remove_index_fast(list, i);
     }
     g_array_sort(list, compare_stats);
     return list;

@@ -1,4 +1,4 @@
-/* How often each kind of marker occurred and how long it took, in bounded memory. */
+/* How often each kind of marker occurred and how long it took. */
 #pragma once
 
 #include "profile/profile.h"
@@ -17,7 +17,11 @@ struct marker_stat {
 
 struct marker_stats;
 
-struct marker_stats *marker_stats_new(void);
+/*
+ * With `keys`, markers are told apart by those fields, or else facets, whose values follow the
+ * name. They end in NULL, are borrowed, and may be NULL.
+ */
+struct marker_stats *marker_stats_new(const char *const *keys);
 void marker_stats_free(struct marker_stats *stats);
 DEFINE_AUTO(marker_stats)
 

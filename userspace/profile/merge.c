@@ -2,18 +2,16 @@
 
 #include "profile/copier.h"
 
-void profile_merge_where(struct profile *into, const struct profile *from, profile_keep keep,
-                         void *context)
+static void merge(struct profile *into, const struct profile *from, bool events_only)
 {
     AUTO(copier) copier = copier_new(into, from);
     for (enum table_id table = TABLE_strings + 1; table < TABLE_COUNT; table++) {
         const struct table *rows = schema_table(from, table);
         if (!rows->key_size && table != TABLE_values) {
-            for (uint32_t id = 1; id < rows->count; id++) {
-                if (!keep || keep(context, table, table_row(rows, id)))
-                    copier_append(copier, table, table_row(rows, id));
-            }
-        } else if (rows->key_size && (!keep || table == TABLE_tallies || table == TABLE_facts)) {
+            for (uint32_t id = 1; id < rows->count; id++)
+                copier_append(copier, table, table_row(rows, id));
+        } else if (rows->key_size &&
+                   (!events_only || table == TABLE_tallies || table == TABLE_facts)) {
             for (uint32_t id = 1; id < rows->count; id++)
                 copier_map(copier, table, id);
         }
@@ -27,5 +25,10 @@ void profile_merge_where(struct profile *into, const struct profile *from, profi
 
 void profile_merge(struct profile *into, const struct profile *from)
 {
-    profile_merge_where(into, from, NULL, NULL);
+    merge(into, from, false);
+}
+
+void profile_merge_events(struct profile *into, const struct profile *from)
+{
+    merge(into, from, true);
 }

@@ -10,9 +10,5 @@
  */
 void profile_merge(struct profile *into, const struct profile *from);
 
-/* Asked of each sample, wait, allocation, marker, reading and pause, as a row of `from`. */
-typedef bool (*profile_keep)(void *context, enum table_id table, const void *row);
-
-/* Adds only the events that are kept, what they refer to, and the facts and tallies. */
-void profile_merge_where(struct profile *into, const struct profile *from, profile_keep keep,
-                         void *context);
+/* Adds only the events, what they refer to, and the facts and tallies: no other name or stack. */
+void profile_merge_events(struct profile *into, const struct profile *from);

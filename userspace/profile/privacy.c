@@ -16,11 +16,6 @@ static void remove_marker_texts(struct profile *profile)
     }
 }
 
-static bool keep_all(void *context, enum table_id table, const void *row)
-{
-    return true;
-}
-
 void profile_make_private(struct profile *profile)
 {
     TABLE_FOREACH (struct function, function, &profile->functions) {
@@ -37,7 +32,7 @@ void profile_make_private(struct profile *profile)
 
     /* A copy holds only the texts that something still refers to. */
     AUTO(profile) copy = profile_new();
-    profile_merge_where(copy, profile, keep_all, NULL);
+    profile_merge_events(copy, profile);
     struct profile old = *profile;
     *profile = *copy;
     *copy = old;

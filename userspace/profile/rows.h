@@ -244,6 +244,7 @@ enum fact_kind {
 #define FACT_CPU_NAME "Processor"
 #define FACT_CPUS "CPUs"           /* decimal */
 #define FACT_MEMORY "Memory bytes" /* decimal */
+#define FACT_FEATURES "Features"   /* of the configuration, between commas */
 #define FACT_EVENT "Sampled event" /* of the configuration, where it is not the clock */
 
 struct fact {

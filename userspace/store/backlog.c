@@ -46,7 +46,7 @@ struct backlog *backlog_open(struct store *store, const char *destination, uint6
     struct backlog *backlog = g_new0(struct backlog, 1);
     backlog->store = store;
     backlog->file_name = g_strconcat(".upload-", destination, NULL);
-    backlog->next.run = store_short_run(run);
+    backlog->next.run = profile_short_run(run);
     g_autoptr(GHashTable) positions = read_positions(backlog);
     for (guint i = 0; i < files->len; i++) {
         const char *file = files->pdata[i];

@@ -152,7 +152,10 @@ static bool finish_list(struct reader *reader, const char *where, GError **error
         entry[-1].named = entry->named = entry[-1].named || entry->named;
         g_array_remove_index(windows, entry->size > entry[-1].size ? i - 2 : i - 1);
     }
-    return windows->len || fail(error, "found no readable window in %s", where);
+    return windows->len ||
+           fail(error,
+                "found no readable window in %s; windows are the .cprof files of a data folder",
+                where);
 }
 
 struct reader *reader_open(const char *const *paths, GError **error)

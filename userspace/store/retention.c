@@ -53,7 +53,7 @@ static int64_t shortage(const struct retention *retention)
 static bool must_stay(const struct retention *retention, const struct stored *stored,
                       const char *newest)
 {
-    return (retention->keeps_run && stored->number.run == store_short_run(retention->kept_run)) ||
+    return (retention->keeps_run && stored->number.run == profile_short_run(retention->kept_run)) ||
            (newest && g_str_has_prefix(stored->file, newest));
 }
 

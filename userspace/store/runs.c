@@ -76,7 +76,7 @@ GArray *runs_latest(const GArray *windows)
     ARRAY_FOREACH (const struct run, run, latest)
         log_info("reading the latest run%s%s, %08x: %s from %s, %u of %u window%s",
                  latest->len > 1 ? " of " : "", latest->len > 1 ? run->host : "",
-                 store_short_run(run->id), units_duration(run->end - run->start).text,
+                 profile_short_run(run->id), units_duration(run->end - run->start).text,
                  moment_text(run->start).text, run->windows, windows->len,
                  windows->len == 1 ? "" : "s");
     GArray *chosen = window_list_new();
@@ -90,10 +90,10 @@ GArray *runs_latest(const GArray *windows)
 static bool is_called(const GArray *runs, guint index, const char *name)
 {
     g_autofree char *id =
-        g_strdup_printf("%08x", store_short_run(g_array_index(runs, struct run, index).id));
+        g_strdup_printf("%08x", profile_short_run(g_array_index(runs, struct run, index).id));
     g_autofree char *word = g_strstrip(g_ascii_strdown(name, -1));
     return g_str_equal(word, "all") || g_str_has_prefix(id, word) ||
-           (g_str_equal(word, "latest") && index + 1 == runs->len) ||
+           ((g_str_equal(word, "latest") || g_str_equal(word, "last")) && index + 1 == runs->len) ||
            (g_str_equal(word, "previous") && index + 2 == runs->len);
 }
 
@@ -102,7 +102,7 @@ static bool refuse(const GArray *runs, const char *name, const char *fault, GErr
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < MIN(runs->len, RUNS_SHOWN); i++) {
         const struct run *run = &g_array_index(runs, struct run, runs->len - 1 - i);
-        g_string_append_printf(list, "%s%08x (%s, %s)", i ? ", " : "", store_short_run(run->id),
+        g_string_append_printf(list, "%s%08x (%s, %s)", i ? ", " : "", profile_short_run(run->id),
                                moment_text(run->start).text,
                                units_duration(run->end - run->start).text);
     }

@@ -8,11 +8,14 @@ struct selection {
     GArray *windows; /* of struct window_entry, oldest first */
     struct filter *filter;
     int64_t period; /* the shortest of any window */
+    /* If set, it gets each window before the filter does, and no other thread reads ahead. */
+    void (*amend)(void *context, struct profile *window);
+    void *amend_context;
 };
 
 /*
  * Chooses among the reader's windows by time and run. With neither given, it takes the latest run
- * and says so. A run is the start of its id, "latest", "previous" or "all".
+ * and says so. A run is the start of its id, "latest" (or "last"), "previous" or "all".
  */
 struct selection *selection_new(const struct reader *reader, const struct filter_terms *terms,
                                 GError **error);

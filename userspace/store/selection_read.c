@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include "base/array.h"
+#include "profile/merge.h"
 #include "profile/sum.h"
 #include "store/selection.h"
 
@@ -17,11 +18,21 @@ struct job {
     struct selected selected; /* no window if it is damaged, no stacks if nothing matches */
 };
 
+static struct profile *read_amended(const struct selection *selection,
+                                    const struct window_entry *entry)
+{
+    struct profile *window = reader_read(entry);
+    if (window && selection->amend)
+        selection->amend(selection->amend_context, window);
+    return window;
+}
+
 static void read_window(void *item, void *context)
 {
-    const struct filter *filter = context;
+    const struct selection *selection = context;
+    const struct filter *filter = selection->filter;
     struct job *job = item;
-    struct profile *window = job->selected.window = reader_read(job->entry);
+    struct profile *window = job->selected.window = read_amended(selection, job->entry);
     if (window && filter_apply(filter, window))
         job->selected.stacks = weighted_stacks_in_detail(window, filter->measure, job->detail);
     g_async_queue_push(job->done, job);
@@ -33,7 +44,7 @@ static bool explain_no_match(const struct selection *selection, GError **error)
     g_autoptr(GPtrArray) no_clauses = g_ptr_array_new();
     struct filter time_only = {selection->filter->span, .clauses = no_clauses};
     ARRAY_FOREACH (const struct window_entry, entry, selection->windows) {
-        AUTO(profile) window = reader_read(entry);
+        AUTO(profile) window = read_amended(selection, entry);
         if (window && filter_apply(&time_only, window))
             survey_add(survey, window);
     }
@@ -47,8 +58,8 @@ static bool visit_all(const struct selection *selection, enum weighing_detail de
     mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_SIZE);
     mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BLOCK_SIZE);
     guint count = selection->windows->len;
-    guint threads = MIN(g_get_num_processors(), MOST_THREADS);
-    GThreadPool *pool = g_thread_pool_new(read_window, selection->filter, threads, FALSE, NULL);
+    guint threads = selection->amend ? 1 : MIN(g_get_num_processors(), MOST_THREADS);
+    GThreadPool *pool = g_thread_pool_new(read_window, (void *)selection, threads, FALSE, NULL);
     g_autofree struct job *jobs = g_new0(struct job, MOST_THREADS);
     bool going = true;
     bool any_read = false;
@@ -58,7 +69,10 @@ static bool visit_all(const struct selection *selection, enum weighing_detail de
             struct job *job = &jobs[started % MOST_THREADS];
             *job = (struct job){&g_array_index(selection->windows, struct window_entry, started),
                                 detail, g_async_queue_new()};
-            g_thread_pool_push(pool, job, NULL);
+            if (selection->amend)
+                read_window(job, (void *)selection);
+            else
+                g_thread_pool_push(pool, job, NULL);
         }
         g_autoptr(GAsyncQueue) done = jobs[next % MOST_THREADS].done;
         const struct job *job = g_async_queue_pop(done);
@@ -93,7 +107,7 @@ static bool gather_window(void *context, const struct selected *selected, GError
     struct profile *all = gathering->all;
     if (gathering->sums)
         profile_sum(selected->window, gathering->measure);
-    filter_extract(all, selected->window);
+    profile_merge_events(all, selected->window);
     gathering->rows_when_summed = gathering->rows_when_summed ?: profile_count_events(all);
     if (gathering->sums && profile_count_events(all) > 2 * gathering->rows_when_summed) {
         profile_sum(all, gathering->measure);

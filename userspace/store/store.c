@@ -52,7 +52,7 @@ char *store_window_name(const struct profile *window)
     g_autofree char *when = g_date_time_format(start, "%Y%m%dT%H%M%S");
     return g_strdup_printf("%s.%03dZ" RUN_MARK "%06" PRIu32, when,
                            (int)(window->start % SECOND / MILLISECOND),
-                           store_short_run(window->run), window->sequence);
+                           profile_short_run(window->run), window->sequence);
 }
 
 const char *store_parse_name(const char *file, struct window_number *number)
@@ -114,7 +114,7 @@ bool store_write(struct store *store, const struct profile *window, GError **err
 struct profile *store_read_run(struct store *store, uint64_t run, GError **error)
 {
     /* Going by names spares reading the summaries of a long history. */
-    g_autofree char *mark = g_strdup_printf(RUN_MARK, store_short_run(run));
+    g_autofree char *mark = g_strdup_printf(RUN_MARK, profile_short_run(run));
     AUTO(reader) reader = reader_open_folder(store->folder, mark, error);
     if (!reader)
         return NULL;

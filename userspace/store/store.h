@@ -22,11 +22,6 @@ DEFINE_AUTO(store)
 /* The folder, for files that go beside the windows. */
 struct folder *store_folder(struct store *store);
 
-static inline uint32_t store_short_run(uint64_t run)
-{
-    return profile_short_run(run);
-}
-
 /* A window's NAME, without an ending. Names sort by time and do not collide across runs. */
 char *store_window_name(const struct profile *window);
 

@@ -35,31 +35,13 @@ static struct faults *find_faults(const struct profile *profile)
     return all;
 }
 
-/* Debian's convention: libfoo.so.1 comes from libfoo1, and a program mostly from its namesake. */
-static char *guess_debug_package(const char *name)
-{
-    if (g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libm.so") ||
-        g_str_has_prefix(name, "ld-linux"))
-        return g_strdup("libc6-dbg");
-    g_autofree char *stem = g_strdelimit(g_ascii_strdown(name, -1), "_", '-');
-    char *ending = strstr(stem, ".so.");
-    if (!ending)
-        return g_strconcat(stem, g_str_has_prefix(stem, "python3") ? "-dbg" : "-dbgsym", NULL);
-    *ending = '\0';
-    const char *version = ending + strlen(".so.");
-    return g_strdup_printf("%s%s%.*s-dbgsym", stem, g_ascii_isdigit(ending[-1]) ? "-" : "",
-                           (int)strcspn(version, "."), version);
-}
-
 static char *cure_for(const struct profile *profile, const struct library *library)
 {
     const char *path = profile_text(profile, library->path);
-    if (!g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/usr/local/") ||
-        *profile_text(profile, library->name) == '.')
+    if (!g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/usr/local/"))
         return g_strdup("give --debug-dir a folder with its debug file or an unstripped copy");
-    g_autofree char *package = guess_debug_package(profile_text(profile, library->name));
-    return g_strdup_printf("install its debug package (on Debian likely %s), or use --debuginfod",
-                           package);
+    /* A package's name cannot be told from its files' names. */
+    return g_strdup_printf("install the debug package for %s, or use --debuginfod", path);
 }
 
 static void add_tallies(struct profile *profile, uint32_t id, int64_t cut, int64_t nameless,

@@ -2,8 +2,16 @@
 
 #include "upload/protocol.h"
 
-static const struct protocol *const protocols[] = {&plain_protocol, &pyroscope_protocol,
-                                                   &parca_protocol, &otlp_protocol};
+/* X(name) stands for `const struct protocol name_protocol`, in upload/name.c. */
+#define PROTOCOLS(X) X(plain) X(s3) X(pyroscope) X(parca) X(otlp)
+
+#define X(name) extern const struct protocol name##_protocol;
+PROTOCOLS(X)
+#undef X
+
+#define X(name) &name##_protocol,
+static const struct protocol *const protocols[] = {PROTOCOLS(X)};
+#undef X
 
 #define SETTING(name, field)                                                                       \
     {                                                                                              \
@@ -29,16 +37,25 @@ static const struct {
 /* Also gives the scheme of the requests. */
 static const struct protocol *find_protocol(const char *scheme, const char **transport)
 {
-    if (g_str_equal(scheme, "s3"))
-        return &s3_protocol;
     for (size_t i = 0; i < G_N_ELEMENTS(protocols); i++) {
-        if (!g_str_has_prefix(scheme, protocols[i]->prefix))
+        *transport = scheme;
+        if (g_strcmp0(scheme, protocols[i]->scheme) == 0)
+            return protocols[i];
+        if (!protocols[i]->prefix || !g_str_has_prefix(scheme, protocols[i]->prefix))
             continue;
         *transport = scheme + strlen(protocols[i]->prefix);
         if (g_str_equal(*transport, "http") || g_str_equal(*transport, "https"))
             return protocols[i];
     }
     return NULL;
+}
+
+static void refuse_url(GError **error)
+{
+    g_autoptr(GString) forms = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(protocols); i++)
+        g_string_append_printf(forms, "%s%s", i ? ", " : "", protocols[i]->usage);
+    fail_usage(error, "an upload URL is not valid; it must be one of %s", forms->str);
 }
 
 static bool apply_fragment(struct address *address, GError **error)
@@ -93,13 +110,11 @@ struct address *address_parse(const char *text, const struct upload_settings *co
     address->settings = *common;
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
     GUri *uri = address->uri = g_uri_parse(trimmed, G_URI_FLAGS_ENCODED, NULL);
-    const char *transport = "s3";
+    const char *transport = NULL;
     if (uri && *(g_uri_get_host(uri) ?: ""))
         address->protocol = find_protocol(g_uri_get_scheme(uri), &transport);
     if (!address->protocol) {
-        fail_usage(error, "an upload URL is not valid; it must be http(s)://HOST/PATH, "
-                          "s3://BUCKET/PREFIX, pyroscope+http(s)://HOST, parca+http(s)://HOST or "
-                          "otlp+http(s)://HOST");
+        refuse_url(error);
         return NULL;
     }
     address->shown = g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL,

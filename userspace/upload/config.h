@@ -23,6 +23,7 @@ struct upload_config {
     struct upload_settings settings;
     char **headers;
     char **sample_tags;
+    int measure; /* enum measure, for a format that holds only one */
     int64_t timeout;
     int64_t jitter; /* negative for the default */
 };

@@ -44,6 +44,7 @@ static void judge(struct sender *sender, const struct http_answer *answer, struc
 
 const struct protocol otlp_protocol = {
     .prefix = "otlp+",
+    .usage = "otlp+http(s)://HOST",
     .route = "/v1development/profiles",
     .pack = pack,
     .judge = judge,

@@ -59,6 +59,7 @@ static bool pack(struct sender *sender, struct profile *window, struct shipment 
 
 const struct protocol parca_protocol = {
     .prefix = "parca+",
+    .usage = "parca+http(s)://HOST",
     .route = "/api/profiles/writeraw",
     .pack = pack,
 };

@@ -6,7 +6,7 @@ static bool pack(struct sender *sender, struct profile *window, struct shipment 
                  GError **error)
 {
     const struct export_format *format = sender->format;
-    GBytes *body = export_to_memory(format, window, NULL, error);
+    GBytes *body = sender_export(sender, window, error);
     /* To pprof, which has no media type, gzip is part of the format. */
     if (body)
         shipment_add(shipment,
@@ -15,4 +15,4 @@ static bool pack(struct sender *sender, struct profile *window, struct shipment 
     return body;
 }
 
-const struct protocol plain_protocol = {.prefix = "", .pack = pack};
+const struct protocol plain_protocol = {.prefix = "", .usage = "http(s)://HOST/PATH", .pack = pack};

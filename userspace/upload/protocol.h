@@ -1,4 +1,4 @@
-/* What differs between kinds of server. Each is one file. */
+/* What differs between kinds of server. Each is one file, and one word in address.c. */
 #pragma once
 
 #include "upload/sender.h"
@@ -18,8 +18,10 @@ struct attempt {
 };
 
 struct protocol {
-    const char *prefix; /* of the URL's scheme */
-    const char *route;  /* or NULL */
+    const char *prefix; /* of the URL's scheme, before http or https; or else */
+    const char *scheme;
+    const char *usage; /* its URL, for messages */
+    const char *route; /* or NULL */
     /* Refuses what cannot work. May be NULL. */
     bool (*check)(struct sender *sender, GError **error);
     /* Adds a window's parcels to the shipment. It may add to the window's tables. */
@@ -31,12 +33,8 @@ struct protocol {
     void (*judge)(struct sender *sender, const struct http_answer *answer, struct verdict *verdict);
 };
 
-extern const struct protocol plain_protocol;
-extern const struct protocol s3_protocol;
-extern const struct protocol pyroscope_protocol;
-extern const struct protocol parca_protocol;
-extern const struct protocol otlp_protocol;
-
+/* The window as a file in the sender's format. */
+GBytes *sender_export(const struct sender *sender, const struct profile *window, GError **error);
 /* Takes over the parcel's body and URL. */
 void shipment_add(struct shipment *shipment, struct parcel parcel);
 void verdict_set_reason(struct verdict *verdict, const char *reason);

@@ -64,6 +64,7 @@ static bool pack(struct sender *sender, struct profile *window, struct shipment 
 
 const struct protocol pyroscope_protocol = {
     .prefix = "pyroscope+",
+    .usage = "pyroscope+http(s)://HOST",
     .route = "/push.v1.PusherService/Push",
     .pack = pack,
 };

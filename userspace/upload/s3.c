@@ -45,7 +45,7 @@ static bool pack(struct sender *sender, struct profile *window, struct shipment 
                  GError **error)
 {
     const struct export_format *format = sender->format;
-    GBytes *body = export_to_memory(format, window, NULL, error);
+    GBytes *body = sender_export(sender, window, error);
     if (!body)
         return false;
     const char *name = shipment->name;
@@ -89,6 +89,8 @@ static void judge(struct sender *sender, const struct http_answer *answer, struc
 }
 
 const struct protocol s3_protocol = {
+    .scheme = "s3",
+    .usage = "s3://BUCKET/PREFIX",
     .check = check,
     .pack = pack,
     .authorize = authorize,

@@ -55,6 +55,12 @@ struct shipment *sender_pack(struct sender *sender, struct profile *window, GErr
     return packed ? g_steal_pointer(&shipment) : NULL;
 }
 
+GBytes *sender_export(const struct sender *sender, const struct profile *window, GError **error)
+{
+    return export_to_memory(sender->format, window,
+                            &(struct export_options){sender->config->measure}, error);
+}
+
 void shipment_add(struct shipment *shipment, struct parcel parcel)
 {
     g_array_append_val(shipment->parcels, parcel);

@@ -30,4 +30,3 @@ typedef void piece_taker(void *context, const struct sample_set *set, const GByt
 void series_split_otlp(const struct series *series, piece_taker *take, void *context);
 /* As pprof profiles of one set each, whose labels the taker must add. */
 void series_split_pprof(const struct series *series, piece_taker *take, void *context);
-

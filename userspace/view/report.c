@@ -99,19 +99,27 @@ struct listing {
 };
 
 /* Callers come before their calls. Only a fork indents, so that deep stacks stay on the screen. */
-static void list_calls(const struct listing *listing, uint32_t caller, int depth, int indent)
+static void list_calls(const struct listing *listing)
 {
     const struct branch *branches = listing->branches;
-    for (uint32_t id = branches[caller].first; id != NONE; id = branches[id].next) {
-        const struct call *call = &call_tree_calls(listing->tree)[id];
+    const struct call *calls = call_tree_calls(listing->tree);
+    g_autofree struct {
+        int depth;
+        int indent;
+    } *above = g_malloc0_n(listing->tree->calls.count, sizeof *above);
+    for (uint32_t id = branches[NONE].first; id != NONE;) {
+        uint32_t caller = calls[id].caller;
         int64_t total = branches[id].total[SIDE_NEW];
-        union cell cells[8] = {{depth}, {total}, {total}, {call->self[SIDE_NEW]}};
-        fill_callee(cells + 4, listing->tree, call->callee);
         bool is_fork = caller != NONE && total < branches[caller].total[SIDE_NEW];
-        listing->sheet->indent = indent + 2 * is_fork;
-        if (total < listing->least || !sheet_row(listing->sheet, cells))
-            return;
-        list_calls(listing, id, depth + 1, listing->sheet->indent);
+        above[id].depth = above[caller].depth + 1;
+        above[id].indent = listing->sheet->indent = above[caller].indent + 2 * is_fork;
+        union cell cells[8] = {{above[caller].depth}, {total}, {total}, {calls[id].self[SIDE_NEW]}};
+        fill_callee(cells + 4, listing->tree, calls[id].callee);
+        bool is_shown = total >= listing->least && sheet_row(listing->sheet, cells);
+        uint32_t next = is_shown ? branches[id].first : NONE;
+        for (; next == NONE && id != NONE; id = calls[id].caller)
+            next = branches[id].next;
+        id = next;
     }
 }
 
@@ -129,7 +137,7 @@ static void write_tree(struct sheet *sheet, struct call_tree *tree,
     sheet->rows_left = report_rows(options->limit, true);
     sheet_begin(sheet, "tree", columns);
     int64_t least = (int64_t)((double)sheet->whole * options->least_share / 100);
-    list_calls(&(struct listing){sheet, tree, branches, least}, NONE, 0, 0);
+    list_calls(&(struct listing){sheet, tree, branches, least});
     sheet_end(sheet);
 }
 
@@ -212,14 +220,30 @@ static bool write_body(struct sheet *sheet, struct call_tree *tree,
     return true;
 }
 
+/* Any word is taken for a tag's key, so a slip would pass unnoticed. */
+static void warn_of_unknown_keys(const struct call_tree *tree)
+{
+    ARRAY_FOREACH (const struct facet, facet, tree->groups) {
+        bool is_known = facet->kind != FACET_TAG;
+        TABLE_FOREACH (const struct callee, callee, &tree->callees)
+            is_known |= callee->kind == CALLEE_GROUP &&
+                        g_str_equal(call_tree_text(tree, callee->place), facet->name) &&
+                        !g_str_equal(call_tree_text(tree, callee->name), FACET_NONE);
+        if (!is_known)
+            log_warning("--by: nothing here has a tag '%s'; --help lists the other keys",
+                        facet->name);
+    }
+}
+
 bool report_write(struct sink *out, const struct selection *selection,
                   const struct report_options *options, GError **error)
 {
     enum measure measure = selection->filter->measure;
-    AUTO(call_tree) tree = call_tree_new(measure, (const char *const *)options->groups);
+    const char *const *keys = (const char *const *)options->groups;
+    AUTO(call_tree) tree = call_tree_new(measure, options->markers ? NULL : keys);
     tree->leaves_only = !options->tree && !options->inverted &&
                         (options->groups || options->markers || options->lines);
-    AUTO(marker_stats) markers = options->markers ? marker_stats_new() : NULL;
+    AUTO(marker_stats) markers = options->markers ? marker_stats_new(keys) : NULL;
     if (!report_gather(selection, tree, SIDE_NEW, markers, error))
         return false;
     struct sheet sheet = {out, options->json, measure, tree->sides[SIDE_NEW].total,
@@ -227,6 +251,8 @@ bool report_write(struct sink *out, const struct selection *selection,
     if (!sheet.whole && !markers)
         log_info(measure_is_time(measure) ? "no samples were recorded here"
                                           : "no allocations were recorded here");
+    if (sheet.whole)
+        warn_of_unknown_keys(tree);
     if (options->json) {
         json_open(out, NULL, '{');
         report_write_side(out, tree, SIDE_NEW);

@@ -29,9 +29,7 @@ void sheet_write_text(struct sink *out, const char *text, int width)
         if (is_cut && used + letter_width(letter) > width)
             break;
         used += letter_width(letter);
-        /* Such a letter can turn the rest of the line round. */
-        if (g_unichar_type(letter) != G_UNICODE_FORMAT)
-            sink_write(out, at, g_utf8_next_char(at) - at);
+        sink_write(out, at, g_utf8_next_char(at) - at);
     }
     sink_printf(out, "%s%*s", is_cut ? "…" : "", MAX(width - used, 0), "");
 }

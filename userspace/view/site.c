@@ -134,7 +134,7 @@ static bool answer_tree(const struct question *question, GError **error)
 {
     const char *const groups[] = {argument(question, "by") ?: "process", NULL};
     AUTO(call_tree) tree = call_tree_new(question->terms.measure, groups);
-    AUTO(marker_stats) markers = marker_stats_new();
+    AUTO(marker_stats) markers = marker_stats_new(NULL);
     struct filter_terms old = question->terms;
     old.since = argument(question, "old_since");
     old.until = argument(question, "old_until");

@@ -44,7 +44,7 @@ static struct series *find_series(struct timeline *timeline, const struct profil
 {
     struct facet_buffer buffer;
     struct subject subject = {profile_threads(window)[sample->thread].process, sample->thread};
-    const char *name = facet_value(timeline->facet, window, subject, &buffer) ?: "[none]";
+    const char *name = facet_value(timeline->facet, window, subject, &buffer) ?: FACET_NONE;
     struct series *series = g_hash_table_lookup(timeline->series, name);
     if (!series) {
         series = g_new0(struct series, 1);

@@ -63,7 +63,7 @@ static void write_process(struct sink *out, const struct call_tree *tree,
     sink_text(out, "  ");
     uint32_t name = branches[id].first;
     sheet_write_text(out, id ? name_of(tree, name) : "all", 16);
-    if (id && !g_str_equal(name_of(tree, branches[name].first), "[none]"))
+    if (id && !g_str_equal(name_of(tree, branches[name].first), FACET_NONE))
         sheet_write_text(out, name_of(tree, branches[name].first), 0);
 }
 

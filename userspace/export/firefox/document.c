@@ -58,7 +58,6 @@ void firefox_write(struct sink *out, const struct profile *profile,
     firefox_write_code(&document);
     firefox_write_threads(&document);
     firefox_write_counters(&document);
-    json_close(out, '}');
-    out->at[-1] = '\n';
+    json_finish(out);
     table_clear(&document.flows);
 }
