@@ -21,14 +21,10 @@ struct list_head {
     struct list_head *next;
 };
 
-struct upid {
-    int nr;
-    struct pid_namespace *ns;
-};
-
 struct pid {
     unsigned int level;
-    struct upid numbers[1];
+    struct upid {
+    } numbers[1];
 };
 
 struct xol_area {
@@ -163,10 +159,27 @@ enum cgroup_subsys_id {
     pids_cgrp_id,
 };
 
-static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
+/* The kernel's struct upid, read in one call. */
+struct pid_number {
+    __u32 id;
+    __u64 namespace;
+};
+
+static __always_inline struct pid_number pid_number_at(struct pid *pid, __u32 level)
 {
-    return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
-           level * bpf_core_type_size(struct upid);
+    struct pid_number number;
+    bpf_probe_read_kernel(&number, sizeof number,
+                          (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+                              level * sizeof number);
+    return number;
+}
+
+/* `to` is aligned for words. */
+static __always_inline void copy_name(void *to, struct task_struct *task)
+{
+    const __u64 *from = (void *)task + bpf_core_field_offset(struct task_struct, comm);
+    ((__u64 *)to)[0] = from[0];
+    ((__u64 *)to)[1] = from[1];
 }
 
 static __always_inline __u64 task_thread_pointer(struct task_struct *task)

@@ -9,6 +9,6 @@ int find_own_namespace(void *context)
 {
     struct pid *pid = BPF_CORE_READ(bpf_get_current_task_btf(), thread_pid);
     own_pid_level = BPF_CORE_READ(pid, level);
-    own_pid_namespace = (__u64)BPF_CORE_READ(pid_at_level(pid, own_pid_level), ns);
+    own_pid_namespace = pid_number_at(pid, own_pid_level).namespace;
     return 0;
 }

@@ -41,8 +41,8 @@ static __always_inline void record_begin(struct record *record, enum record_kind
         record->resident_pages =
             record->private_pages + MM_PAGES(mm, RESIDENT_FILE) + MM_PAGES(mm, RESIDENT_SHARED);
     }
-    bpf_core_read(record->process_name, COMM_SIZE, &leader->comm);
-    bpf_core_read(record->thread_name, COMM_SIZE, &task->comm);
+    copy_name(record->process_name, leader);
+    copy_name(record->thread_name, task);
 }
 
 static __always_inline void *own_ring(void)

@@ -24,7 +24,7 @@ struct registers {
     __u64 words[SAVED_WORDS];
 };
 
-/* One at a time, since all of arm64's would take more than half of the BPF stack. */
+/* For a number that the verifier does not know. */
 static __always_inline __u64 read_register(const void *registers, __u64 number)
 {
     __u64 value = 0;
@@ -34,7 +34,7 @@ static __always_inline __u64 read_register(const void *registers, __u64 number)
 
 static __always_inline __u64 task_register(struct task_struct *task, __u64 number)
 {
-    return read_register((void *)bpf_task_pt_regs(task), number);
+    return ((const struct registers *)bpf_task_pt_regs(task))->words[number];
 }
 
 /* A uprobe runs its instruction elsewhere, and a return probe replaces a return address. */
@@ -51,11 +51,11 @@ static __always_inline void see_through_uprobes(struct cursor *cursor, struct ta
                                                            : cursor->true_return ?: cursor->address;
 }
 
-static __always_inline void read_user_registers(struct cursor *cursor, struct registers *saved,
-                                                struct task_struct *task)
+static __always_inline void read_user_registers(struct cursor *cursor, struct task_struct *task)
 {
-    bpf_probe_read_kernel(saved, sizeof *saved, (void *)bpf_task_pt_regs(task));
+    const volatile struct registers *saved = (void *)bpf_task_pt_regs(task);
 #ifdef __TARGET_ARCH_arm64
+#pragma unroll
     for (int i = 0; i < REGISTER_COUNT; i++)
         cursor->values[i] = saved->words[i];
     cursor->narrow = false;
@@ -68,7 +68,7 @@ static __always_inline void read_user_registers(struct cursor *cursor, struct re
 #pragma unroll
     for (int i = 0; i < REGISTER_COUNT; i++)
         cursor->values[i] = saved->words[order[i]];
-    cursor->narrow = (__u16)saved->words[SAVED_CS] == code_segment_32;
+    cursor->narrow = *(const volatile __u16 *)&saved->words[SAVED_CS] == code_segment_32;
 #endif
     cursor->address = saved->words[SAVED_PC];
     cursor->known = (1ULL << REGISTER_COUNT) - 1;

@@ -20,11 +20,15 @@
 #define RULE_WAYS 8
 #define RULES_MAX 8192
 
-/* An entry is, from the top: the tag, the first and the last byte in the block, the rule's index.
+/*
+ * An entry is, from the top: the tag, the bytes in the block before the run and after it, and the
+ * rule's index. A spare bit above each count lets one subtraction compare all three.
  */
 #define RULE_TAG_SHIFT (64 - RULE_TAG_BITS)
-#define RULE_FIRST_SHIFT (RULE_TAG_SHIFT - RULE_BLOCK_BITS)
-#define RULE_LAST_SHIFT (RULE_FIRST_SHIFT - RULE_BLOCK_BITS)
+#define RULE_BEFORE_SHIFT (RULE_TAG_SHIFT - RULE_BLOCK_BITS - 1)
+#define RULE_AFTER_SHIFT (RULE_BEFORE_SHIFT - RULE_BLOCK_BITS - 1)
+#define RULE_SPARE_BITS                                                                            \
+    ((__u64)RULE_BLOCK_SIZE << RULE_BEFORE_SHIFT | RULE_BLOCK_SIZE << RULE_AFTER_SHIFT)
 
 struct rule_table {
     __u64 sets[1 << RULE_SET_BITS][RULE_WAYS];
@@ -47,18 +51,24 @@ static inline __attribute__((always_inline)) struct rule_key rule_key(__u32 file
     };
 }
 
+/* `first` and `last` lie in one block. */
+static inline __attribute__((always_inline)) __u64 rule_entry(struct rule_key key, __u32 first,
+                                                              __u32 last, __u32 index)
+{
+    return key.tag << RULE_TAG_SHIFT | (first % RULE_BLOCK_SIZE) << RULE_BEFORE_SHIFT |
+           (~last % RULE_BLOCK_SIZE) << RULE_AFTER_SHIFT | index;
+}
+
 /* The index of the rule, or 0. */
 static inline __attribute__((always_inline)) __u32 rule_table_find(const struct rule_table *table,
                                                                    __u32 file, __u32 offset)
 {
     struct rule_key key = rule_key(file, offset);
     const volatile __u64 *set = table->sets[key.set];
-    __u32 byte = offset % RULE_BLOCK_SIZE;
+    __u64 wanted = rule_entry(key, offset, offset, RULES_MAX - 1) | RULE_SPARE_BITS;
     for (int way = 0; way < RULE_WAYS; way++) {
         __u64 entry = set[way];
-        if (entry >> RULE_TAG_SHIFT == key.tag &&
-            (entry >> RULE_FIRST_SHIFT) % RULE_BLOCK_SIZE <= byte &&
-            (entry >> RULE_LAST_SHIFT) % RULE_BLOCK_SIZE >= byte)
+        if (((wanted - entry) & (~0ULL << RULE_TAG_SHIFT | RULE_SPARE_BITS)) == RULE_SPARE_BITS)
             return entry % RULES_MAX;
     }
     return 0;

@@ -14,9 +14,8 @@ static __always_inline __u32 visible_tid(struct task_struct *task)
     struct pid *pid = task->thread_pid;
     if (pid->level < settings.pid_level)
         return 0;
-    struct upid *number = pid_at_level(pid, settings.pid_level);
-    return (__u64)BPF_CORE_READ(number, ns) == settings.pid_namespace ? BPF_CORE_READ(number, nr)
-                                                                      : 0;
+    struct pid_number number = pid_number_at(pid, settings.pid_level);
+    return number.namespace == settings.pid_namespace ? number.id : 0;
 }
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
@@ -70,8 +69,8 @@ static __always_inline bool has_target_name(struct task_struct *task)
     __u32 patterns = settings.included_comms + settings.excluded_comms;
     if (!patterns)
         return true;
-    __u64 name[2] = {0};
-    bpf_core_read(name, sizeof name, &task->group_leader->comm);
+    __u64 name[2];
+    copy_name(name, task->group_leader);
     /* Exclusions come last in the list, and win. */
     for (__u32 i = COMM_PATTERNS_MAX; i-- > 0;) {
         const volatile struct comm_pattern *pattern = &settings.comms[i];

@@ -8,9 +8,8 @@ int list_task(struct bpf_iter__task *context)
     __u32 pid = task ? target_pid(task) : 0;
     if (!task || !pid || !has_user_stack(task))
         return 0;
-    struct pid *ids = BPF_CORE_READ(task, thread_pid);
-    struct upid *own = pid_at_level(ids, BPF_CORE_READ(ids, level));
-    struct task_entry entry = {.own_tid = BPF_CORE_READ(own, nr)};
+    struct pid *ids = task->thread_pid;
+    struct task_entry entry = {.own_tid = pid_number_at(ids, ids->level).id};
     record_begin(&entry.record, RECORD_SAMPLE, task, pid, bpf_ktime_get_ns());
     bpf_seq_write(context->meta->seq, &entry, sizeof entry);
     return 0;

@@ -256,7 +256,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
     struct task_struct *waker = bpf_get_current_task_btf();
     state->awake.waker_tid = visible_tid(waker);
     if (state->awake.waker_tid)
-        bpf_core_read(state->awake.waker_name, COMM_SIZE, &waker->comm);
+        copy_name(state->awake.waker_name, waker);
     return 0;
 }
 
@@ -301,9 +301,8 @@ int list_sleeper(struct bpf_iter__task *context)
         bpf_seq_write(context->meta->seq, &sleeper.record, sizeof sleeper.record);
         return 0;
     }
-    struct registers saved;
     measure_wait(&sleeper.wait, state, since, list_until);
-    read_user_registers(&sleeper.cursor, &saved, task);
+    read_user_registers(&sleeper.cursor, task);
     describe_call(&sleeper.wait, task);
     sleeper.record.kernel_frames = read_kernel_stack(task, sleeper.kernel_frames) / sizeof(__u64);
     sleeper.thread_pointer = task_thread_pointer(task);

@@ -58,16 +58,11 @@ __noinline int find_code_range(struct code_range *found, const struct code_table
     return address - found->start < found->end - found->start;
 }
 
-__noinline int find_rule(const struct rule_table *rules, __u32 file, __u32 offset)
+/* With a known rule this makes no call, since a guarded return costs as much as the step. */
+static __always_inline int walk_one_frame(struct scratch *scratch, const struct code_table *table,
+                                          const struct rule_table *rules,
+                                          const struct runtime_setup *runtimes)
 {
-    return rules ? (int)rule_table_find(rules, file, offset) : 0;
-}
-
-__noinline int walk_one_frame(struct scratch *scratch, const struct code_table *table,
-                              const struct rule_table *rules, const struct runtime_setup *runtimes)
-{
-    if (!scratch || !rules)
-        return WALK_LOST_TRACK;
     struct cursor *cursor = &scratch->cursor;
     __u64 address = cursor->address;
     *(struct user_frame *)scratch_tail(scratch) =
@@ -87,7 +82,7 @@ __noinline int walk_one_frame(struct scratch *scratch, const struct code_table *
         return WALK_MISSED_CODE;
     if (range->file == FILE_NONE)
         return runtimes_step(scratch, runtimes);
-    __u32 index = find_rule(rules, range->file, address - range->start + range->offset);
+    __u32 index = rule_table_find(rules, range->file, address - range->start + range->offset);
     if (!index)
         return WALK_MISSED_RULE;
     return step_by_rule(cursor, &rules->rules[index % RULES_MAX], &scratch->memory);
@@ -107,9 +102,18 @@ static long walk_next_frame(__u32 index, const struct walk_loop *loop)
     return end != WALK_GOES_ON;
 }
 
-static long copy_next_page(__u32 index, const struct walk_loop *loop)
+__noinline int walk_frames(struct scratch *scratch, const struct code_table *table,
+                           const struct rule_table *rules, const struct runtime_setup *runtimes)
 {
-    struct scratch *scratch = loop->scratch;
+    if (scratch && rules)
+        bpf_loop(USER_FRAMES_MAX, walk_next_frame,
+                 &(struct walk_loop){scratch, table, rules, runtimes}, 0);
+    return 0;
+}
+
+static long copy_next_page(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
     if (scratch->copy_from >= scratch->copy_to)
         return 1;
     __u64 size = PAGE_BYTES - scratch->copy_from % PAGE_BYTES;
@@ -128,10 +132,9 @@ static long copy_next_page(__u32 index, const struct walk_loop *loop)
     return 0;
 }
 
-static __always_inline void copy_rest_of_stack(struct walk_loop *loop, struct task_struct *task,
+static __always_inline void copy_rest_of_stack(struct scratch *scratch, struct task_struct *task,
                                                void *ring)
 {
-    struct scratch *scratch = loop->scratch;
     bpf_probe_read_kernel(scratch_tail(scratch), CURSOR_SENT_SIZE, &scratch->cursor);
     scratch->size += CURSOR_SENT_SIZE;
 
@@ -150,13 +153,14 @@ static __always_inline void copy_rest_of_stack(struct walk_loop *loop, struct ta
     }
     scratch->copy_from = from;
     scratch->copy_to = from + size;
-    bpf_loop(RECORD_BYTES_MAX / PAGE_BYTES + 1, copy_next_page, loop, 0);
+    bpf_loop(RECORD_BYTES_MAX / PAGE_BYTES + 1, copy_next_page, &scratch, 0);
 }
 
-static __always_inline void walk_kernel_stack(struct scratch *scratch, void *context)
+static __always_inline void walk_kernel_stack(struct scratch *scratch, struct registers *context)
 {
     const struct switches *now = only_value(&switches);
-    if (!now || !now->kernel_stacks)
+    bool is_in_kernel = (__s64)context->words[SAVED_PC] < 0;
+    if (!is_in_kernel || !now || !now->kernel_stacks)
         return;
     long size = bpf_get_stack(context, scratch_tail(scratch), KERNEL_FRAMES_MAX * sizeof(__u64), 0);
     if (size > 0) {
@@ -173,7 +177,7 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
     record->end = WALK_WHOLE;
     if (!record->image)
         return;
-    read_user_registers(&scratch->cursor, (struct registers *)scratch->memory.bytes, task);
+    read_user_registers(&scratch->cursor, task);
     scratch->memory.size = 0;
     scratch->range.start = scratch->range.end = 0;
 
@@ -181,15 +185,15 @@ static __always_inline void walk_user_stack(struct scratch *scratch, struct task
     if (table && table->image != record->image)
         table = NULL;
     record->table_version = table ? table->version : 0;
-    struct walk_loop loop = {scratch, table, only_value(&rule_table), runtimes_find(record)};
-    bpf_loop(USER_FRAMES_MAX, walk_next_frame, &loop, 0);
-    if (loop.runtimes)
-        runtimes_read(scratch, loop.runtimes, task_thread_pointer(task));
+    const struct runtime_setup *runtimes = runtimes_find(record);
+    walk_frames(scratch, table, only_value(&rule_table), runtimes);
+    if (runtimes)
+        runtimes_read(scratch, runtimes, task_thread_pointer(task));
 
     if (record->end == WALK_GOES_ON)
         record->end = WALK_TOO_DEEP;
     else if (record->end == WALK_MISSED_RULE || record->end == WALK_MISSED_CODE)
-        copy_rest_of_stack(&loop, task, ring);
+        copy_rest_of_stack(scratch, task, ring);
 }
 
 /*

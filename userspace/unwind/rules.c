@@ -44,8 +44,7 @@ static void insert(struct rules *rules, uint32_t file, uint32_t first, uint32_t 
 {
     struct rule_key key = rule_key(file, first);
     __u64 *set = rules->shared->sets[key.set];
-    __u64 entry = key.tag << RULE_TAG_SHIFT | (first % RULE_BLOCK_SIZE) << RULE_FIRST_SHIFT |
-                  (last % RULE_BLOCK_SIZE) << RULE_LAST_SHIFT | index;
+    __u64 entry = rule_entry(key, first, last, index);
     size_t way = 0;
     while (way < RULE_WAYS && set[way] && set[way] != entry)
         way++;
