@@ -31,8 +31,8 @@
     ((__u64)RULE_BLOCK_SIZE << RULE_BEFORE_SHIFT | RULE_BLOCK_SIZE << RULE_AFTER_SHIFT)
 
 struct rule_table {
-    __u64 sets[1 << RULE_SET_BITS][RULE_WAYS];
     struct unwind_rule rules[RULES_MAX]; /* index 0 stands for a miss */
+    __u64 sets[1 << RULE_SET_BITS][RULE_WAYS];
 };
 
 struct rule_key {
@@ -65,6 +65,7 @@ static inline __attribute__((always_inline)) __u32 rule_table_find(const struct 
 {
     struct rule_key key = rule_key(file, offset);
     const volatile __u64 *set = table->sets[key.set];
+    __asm__("" : "+r"(set)); /* or clang works the address out again for each way */
     __u64 wanted = rule_entry(key, offset, offset, RULES_MAX - 1) | RULE_SPARE_BITS;
     for (int way = 0; way < RULE_WAYS; way++) {
         __u64 entry = set[way];

@@ -29,16 +29,17 @@
 struct stack_memory;
 STEP_INLINE bool stack_memory_read(struct stack_memory *memory, __u64 address, __u64 *word);
 
-STEP_INLINE enum walk_end step_evaluate(const struct cursor *cursor, struct unwind_place place,
+STEP_INLINE enum walk_end step_evaluate(const struct cursor *cursor,
+                                        const struct unwind_place *place,
                                         struct stack_memory *memory, __u64 *value)
 {
-    __u64 base = place.base % CURSOR_SLOTS;
+    __u64 base = place->base % CURSOR_SLOTS;
     if (!(cursor->known >> base & 1))
         return WALK_LOST_TRACK;
-    *value = cursor->values[base] + place.offset;
-    if (place.load && !stack_memory_read(memory, *value, value))
+    *value = cursor->values[base] + place->offset;
+    if (place->load && !stack_memory_read(memory, *value, value))
         return WALK_UNREADABLE;
-    *value += place.addend;
+    *value += place->addend;
     return WALK_GOES_ON;
 }
 
@@ -97,15 +98,15 @@ STEP_INLINE enum walk_end step_by_rule(struct cursor *cursor, const struct unwin
     __u64 pc = 0;
     __u64 fp = 0;
     __u64 extra = 0;
-    enum walk_end end = step_evaluate(cursor, rule->cfa, memory, &cfa);
+    enum walk_end end = step_evaluate(cursor, &rule->cfa, memory, &cfa);
     if (end != WALK_GOES_ON)
         return end;
     cursor->values[BASE_CFA] = cfa;
     cursor->known |= 1ULL << BASE_CFA;
     /* Lowest address first, so that one read of the stack serves all three. */
-    bool has_extra = step_evaluate(cursor, rule->extra, memory, &extra) == WALK_GOES_ON;
-    bool has_fp = step_evaluate(cursor, rule->fp, memory, &fp) == WALK_GOES_ON;
-    end = step_evaluate(cursor, rule->pc, memory, &pc);
+    bool has_extra = step_evaluate(cursor, &rule->extra, memory, &extra) == WALK_GOES_ON;
+    bool has_fp = step_evaluate(cursor, &rule->fp, memory, &fp) == WALK_GOES_ON;
+    end = step_evaluate(cursor, &rule->pc, memory, &pc);
     if (end != WALK_GOES_ON)
         return end;
 

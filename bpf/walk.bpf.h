@@ -85,7 +85,9 @@ static __always_inline int walk_one_frame(struct scratch *scratch, const struct 
     __u32 index = rule_table_find(rules, range->file, address - range->start + range->offset);
     if (!index)
         return WALK_MISSED_RULE;
-    return step_by_rule(cursor, &rules->rules[index % RULES_MAX], &scratch->memory);
+    const struct unwind_rule *rule = &rules->rules[index % RULES_MAX];
+    barrier_var(rule);
+    return step_by_rule(cursor, rule, &scratch->memory);
 }
 
 struct walk_loop {
