@@ -164,8 +164,10 @@ static __noinline struct scratch *begin_call(struct task_struct *task, __u64 num
     __u32 pid = target_pid(task);
     void *ring = pid && is_wanted(kind, file, task) ? ring_for_marker(task, now) : NULL;
     struct scratch *scratch = ring ? scratch_begin(RECORD_CALL, task, pid, now) : NULL;
-    if (!scratch)
+    if (!scratch) {
+        count(COUNT_MARKERS_LOST, ring != NULL);
         return NULL;
+    }
     struct call_payload *payload = (void *)(&scratch->record + 1);
     *payload = (struct call_payload){start, result, number};
     describe_subject(payload, kind, task, file);
@@ -183,8 +185,7 @@ int BPF_PROG(on_call_end, void *registers, long result)
         return 0;
     *noted = 0;
     __u64 now = bpf_ktime_get_ns();
-    __u64 number = 0;
-    bpf_probe_read_kernel(&number, sizeof(__u32), (__u64 *)registers + SAVED_CALL);
+    __u64 number = (__u32)read_register(registers, SAVED_CALL);
     enum call_kind kind = kind_of(number);
     if (kind == CALL_IGNORED || (kind < CALL_CONNECT && now - start < threshold))
         return 0;

@@ -47,8 +47,10 @@ static __always_inline void *ring_for_marker(struct task_struct *task, __u64 now
     const struct switches *switched = only_value(&switches);
     struct instrumented *process = find_process(task);
     void *ring = own_ring();
-    return switched && !switched->paused && process && !process->paused && ring &&
-                   admit_marker(process, ring, switched->marker_rate, now, 1)
-               ? ring
-               : NULL;
+    if (!switched || switched->paused || (process && process->paused))
+        return NULL;
+    if (process && ring)
+        return admit_marker(process, ring, switched->marker_rate, now, 1) ? ring : NULL;
+    count(COUNT_MARKERS_LOST, 1);
+    return NULL;
 }

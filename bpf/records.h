@@ -31,10 +31,9 @@ struct comm_pattern {
 };
 
 struct settings {
-    __u64 pid_namespace; /* kernel address of cprof's own */
     __u64 cgroup_id;
     __u32 cgroup_hierarchy; /* 0 for cgroup v2 */
-    __u32 pid_level;        /* how deep cprof's PID namespace is nested */
+    __u32 is_nested;        /* cprof's PID namespace is not the host's */
     __u32 target;           /* enum target_kind */
     __u32 unwind;           /* enum unwind_mode */
     __u32 ring_size;
@@ -44,8 +43,10 @@ struct settings {
     struct comm_pattern comms[COMM_PATTERNS_MAX];
 };
 
-/* Settings that change while recording. */
+/* Settings that are made or changed after loading. */
 struct switches {
+    __u64 pid_namespace; /* kernel address of cprof's own, if it is nested */
+    __u32 pid_level;     /* and how deep */
     __u32 paused;
     __u32 kernel_stacks;
     __u32 runtime_processes; /* how many have a struct runtime_setup */

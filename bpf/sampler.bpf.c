@@ -42,3 +42,16 @@ int BPF_PROG(follow_fork, struct task_struct *parent, struct task_struct *child)
         __sync_fetch_and_and(word, ~(1ULL << pid % 64));
     return 0;
 }
+
+/* cprof runs this once itself. In an object of its own it would cost another reading of BTF. */
+SEC("raw_tp")
+int find_own_namespace(void *context)
+{
+    struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+    struct switches *own = only_value(&switches);
+    if (own) {
+        own->pid_level = pid->level;
+        own->pid_namespace = pid_number_at(pid, own->pid_level).namespace;
+    }
+    return 0;
+}

@@ -9,18 +9,19 @@
 /* The thread's id in cprof's PID namespace, or 0 if it cannot be seen from there. */
 static __always_inline __u32 visible_tid(struct task_struct *task)
 {
-    if (!settings.pid_level)
+    if (!settings.is_nested)
         return task->pid;
+    const struct switches *own = only_value(&switches);
     struct pid *pid = task->thread_pid;
-    if (pid->level < settings.pid_level)
+    if (!own || pid->level < own->pid_level)
         return 0;
-    struct pid_number number = pid_number_at(pid, settings.pid_level);
-    return number.namespace == settings.pid_namespace ? number.id : 0;
+    struct pid_number number = pid_number_at(pid, own->pid_level);
+    return number.namespace == own->pid_namespace ? number.id : 0;
 }
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
 {
-    return settings.pid_level ? visible_tid(task->group_leader) : (__u32)task->tgid;
+    return settings.is_nested ? visible_tid(task->group_leader) : (__u32)task->tgid;
 }
 
 static __always_inline __u64 *target_word(__u32 pid)

@@ -98,8 +98,10 @@ static __always_inline void send_schedule(struct task_struct *task,
     void *ring = pid ? ring_for_marker(task, now) : NULL;
     struct record *record =
         ring ? bpf_ringbuf_reserve(ring, sizeof *record + sizeof *payload, 0) : NULL;
-    if (!record)
+    if (!record) {
+        count(COUNT_MARKERS_LOST, ring != NULL);
         return;
+    }
     record_begin(record, RECORD_SCHEDULE, task, pid, now);
     record->payload_size = sizeof *payload;
     *(struct schedule_payload *)(record + 1) = *payload;

@@ -37,12 +37,15 @@ static bool load_sampler(struct capture *capture, GError **error)
     if (!sampler)
         return programs_fail(error);
     bool by_pid = capture->settings.target == TARGET_PIDS;
+    bool is_nested = capture->settings.is_nested;
+    bpf_program__set_autoload(sampler->progs.find_own_namespace, is_nested);
     bpf_program__set_autoload(sampler->progs.follow_fork, by_pid);
     bpf_map__set_max_entries(sampler->maps.target_pids, by_pid ? PID_LIMIT / 64 : 1);
     bpf_map__set_max_entries(sampler->maps.rings, libbpf_num_possible_cpus());
     if (!capture_load(capture, sampler->obj, error))
         return false;
-    if (sampler_bpf__attach(sampler) != 0)
+    if ((is_nested && !programs_run(sampler->progs.find_own_namespace, 0)) ||
+        sampler_bpf__attach(sampler) != 0)
         return programs_fail(error);
     capture->switches = programs_map(sampler->maps.switches, error);
     if (capture->switches)
@@ -67,8 +70,7 @@ struct capture *capture_new(const struct capture_options *options, GError **erro
     if (!target_fill_settings(&options->target, &capture->settings, error))
         return NULL;
     capture->query = query_new(error);
-    if (!capture->query || !query_own_namespace(&capture->settings, error) ||
-        !load_sampler(capture, error))
+    if (!capture->query || !load_sampler(capture, error))
         return NULL;
     capture->cpus = cpus_new(bpf_program__fd(capture->sampler->progs.take_sample),
                              bpf_map__fd(capture->sampler->maps.rings), options->ring_size,

@@ -1,5 +1,6 @@
 #include "capture/programs.h"
 
+#include <bpf/bpf.h>
 #include <sys/mman.h>
 
 #include "base/log.h"
@@ -52,6 +53,12 @@ bool programs_fail(GError **error)
                 "the kernel refused cprof's BPF programs (%s); 'cprof check' tells what this host "
                 "lacks, and --verbose shows the kernel's reason",
                 g_strerror(errno));
+}
+
+bool programs_run(const struct bpf_program *program, uint64_t argument)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &argument, .ctx_size_in = sizeof argument);
+    return bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0;
 }
 
 size_t programs_map_size(const struct bpf_map *map)

@@ -20,6 +20,9 @@ bool programs_load(struct bpf_object *object, const struct bpf_object *first,
 bool programs_fail(GError **error);
 
 /* The bytes of all values of an array map. */
+/* Runs a raw_tp program once, in the calling thread. */
+bool programs_run(const struct bpf_program *program, uint64_t argument);
+
 size_t programs_map_size(const struct bpf_map *map);
 /* Memory shared with an array map, or NULL. It lasts until programs_unmap. */
 void *programs_map(const struct bpf_map *map, GError **error);

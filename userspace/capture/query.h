@@ -5,15 +5,12 @@
 
 #include "base/auto.h"
 #include "base/error.h"
-#include "bpf/records.h"
 
 struct query;
 
 struct query *query_new(GError **error);
 void query_free(struct query *query);
 DEFINE_AUTO(query)
-
-bool query_own_namespace(struct settings *settings, GError **error);
 
 struct kernel_symbol {
     const char *name;   /* NULL if the kernel has none for the address */

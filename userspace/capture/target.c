@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 
+#define HOST_PID_NAMESPACE 0xEFFFFFFCU /* its inode, which the kernel fixes */
+
 static bool is_cgroup(const char *folder)
 {
     struct statfs system;
@@ -110,6 +112,8 @@ bool target_fill_settings(const struct capture_target *target, struct settings *
     /* The line of v2, which reads 0::PATH, comes last. */
     g_autofree char *hierarchies = text_read_file("/proc/self/cgroup");
     settings->has_cgroup_v1 = hierarchies && !g_str_has_prefix(hierarchies, "0::");
+    struct stat own;
+    settings->is_nested = stat("/proc/self/ns/pid", &own) != 0 || own.st_ino != HOST_PID_NAMESPACE;
     settings->target = target->kind;
     return (target->kind != TARGET_CGROUP || fill_cgroup(target->cgroup, settings, error)) &&
            add_names(target->included_names, settings, &settings->included_comms, error) &&

@@ -3,10 +3,12 @@
 #include "base/array.h"
 
 #define GENERATED_CODE_MAX 4096
+#define KEPT_ADDRESSES_MAX 16384
 
 struct known_address {
     uint64_t address;
     /* key ends */
+    const char *name; /* interned; outlasts the window, since asking the kernel is slow */
     uint32_t frame;
 };
 
@@ -49,7 +51,10 @@ void kernel_frames_free(struct kernel_frames *frames)
 
 void kernel_frames_reset(struct kernel_frames *frames)
 {
-    table_truncate(&frames->known, 1);
+    if (frames->known.count > KEPT_ADDRESSES_MAX)
+        table_truncate(&frames->known, 1);
+    TABLE_FOREACH (struct known_address, known, &frames->known)
+        known->frame = NONE;
     kernel_frames_end_drain(frames);
 }
 
@@ -88,21 +93,8 @@ static struct kernel_symbol find_symbol(struct kernel_frames *frames, uint64_t a
     return symbol;
 }
 
-static uint32_t cached_frame(struct table *cache, const struct known_address *key)
+static uint32_t frame_of(struct profile *profile, struct kernel_symbol symbol)
 {
-    return ((const struct known_address *)table_row(cache, table_find(cache, key)))->frame;
-}
-
-uint32_t kernel_frames_get(struct kernel_frames *frames, struct profile *profile, uint64_t address)
-{
-    struct known_address known = {address};
-    uint32_t cached = cached_frame(&frames->known, &known);
-    if (cached == NONE)
-        cached = cached_frame(&frames->passing, &known);
-    if (cached != NONE)
-        return cached;
-
-    struct kernel_symbol symbol = find_symbol(frames, address);
     struct library library = {
         .name = profile_intern(profile, symbol.module ? symbol.module : "vmlinux"),
         .path = profile_intern(profile, "[kernel]"),
@@ -113,8 +105,24 @@ uint32_t kernel_frames_get(struct kernel_frames *frames, struct profile *profile
         .kind = FUNCTION_KERNEL,
     };
     struct frame frame = {.function = table_intern(&profile->functions, &function)};
-    known.frame = table_intern(&profile->frames, &frame);
+    return table_intern(&profile->frames, &frame);
+}
+
+uint32_t kernel_frames_get(struct kernel_frames *frames, struct profile *profile, uint64_t address)
+{
+    struct known_address met = {address};
+    struct known_address *known = table_row(&frames->known, table_find(&frames->known, &met));
+    if (known->name && known->frame == NONE)
+        known->frame = frame_of(profile, (struct kernel_symbol){known->name});
+    if (known->frame == NONE)
+        known = table_row(&frames->passing, table_find(&frames->passing, &met));
+    if (known->frame != NONE)
+        return known->frame;
+
+    struct kernel_symbol symbol = find_symbol(frames, address);
+    met.frame = frame_of(profile, symbol);
+    met.name = symbol.module ? NULL : g_intern_string(symbol.name);
     if (symbol.name)
-        table_intern(symbol.module ? &frames->passing : &frames->known, &known);
-    return known.frame;
+        table_intern(symbol.module ? &frames->passing : &frames->known, &met);
+    return met.frame;
 }

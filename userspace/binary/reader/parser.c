@@ -10,6 +10,8 @@
 #include "binary/reader/sandbox.h"
 
 #define MAX_KEPT_FILES 256
+/* Kept files grow slowly, and a look at the memory costs more than most answers about them. */
+#define ANSWERS_FOR_EACH_LOOK 32
 
 #define TABLE_ROW(kind, function, keeps_file) [kind] = {function, keeps_file},
 static const struct {
@@ -26,6 +28,7 @@ struct parser {
     struct wire wire;
     struct file_search search;
     int statm;
+    unsigned answers;
     GArray *kept; /* the most recently used last */
 };
 
@@ -86,7 +89,8 @@ static bool answer(struct parser *parser, struct message *request)
     g_autoptr(GByteArray) body = g_byte_array_new();
     file->search = &parser->search;
     kinds[request->kind].answer(file, request->body, trailer.question_size, body);
-    uint64_t memory = private_memory(parser);
+    bool looks = !keeps_file || parser->answers++ % ANSWERS_FOR_EACH_LOOK == 0;
+    uint64_t memory = looks ? private_memory(parser) : 0;
     if (keeps_file) {
         keep(parser, request->value, file);
     } else {

@@ -38,7 +38,7 @@ struct request_trailer {
     uint32_t is_vdso;
 };
 
-/* A reply's value is the parser's private memory in bytes; that of the first, the opener's pid. */
+/* A reply's value is the parser's private memory or 0; that of the first, the opener's pid. */
 enum reply_kind {
     REPLY_READY,
     REPLY_ANSWER,
