@@ -10,6 +10,10 @@ static __always_inline struct instrumented *find_process(struct task_struct *tas
 {
     struct instrumented *process = bpf_task_storage_get(&instrumented, task->group_leader, NULL,
                                                         BPF_LOCAL_STORAGE_GET_F_CREATE);
+    /* Of two threads that create it at the same moment, one gets nothing. */
+    if (!process)
+        process = bpf_task_storage_get(&instrumented, task->group_leader, NULL,
+                                       BPF_LOCAL_STORAGE_GET_F_CREATE);
     __u64 image = task_image(task);
     if (process && process->image != image)
         *process = (struct instrumented){.image = image};
