@@ -4,10 +4,10 @@ import subprocess
 from collections.abc import Iterator
 
 from arena import Arena
-from bench_peers import service
 from harness import Bench, Figure, ratios
 from programs import prepared
 from support.host import BUILD
+from trials import service
 
 
 def replay(bench: Bench, cpus: int) -> tuple[float, float]:

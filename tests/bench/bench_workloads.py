@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import peers
-from bench_peers import build, service, trial
 from harness import Bench, Figure
 from programs import SCRIPTS
 from support import languages, workloads
 from support.host import need
 from support.languages import FOLDER
+from trials import build, service, trial
 
 
 def scripts(seconds: float) -> dict[str, str]:

@@ -30,6 +30,7 @@ class Result:
 
     stacks: Counter[str] = field(default_factory=Counter)
     first_whole: float | None = None  # Unix time
+    bpf_microseconds: float = 0  # for each sample, where the program times itself
 
 
 Profiler = Callable[[Arena, int, int], AbstractContextManager[Result]]
@@ -50,6 +51,8 @@ def cprof(arena: Arena, pid: int, hertz: int) -> Iterator[Result]:
     profile = load(arena.folder / "p.json.gz")
     PATHS.update((library["name"], library["path"]) for library in profile.raw["libs"])
     result.stacks = judge_stacks(profile)
+    samples = max(len(profile.samples), 1)
+    result.bpf_microseconds = 1000 * profile.extra["Cost"]["BPF programs"] / samples
     times = [s.time for s in profile.samples if s.stack[0] == "_start" and "cprof" not in s.process]
     result.first_whole = (profile.meta["startTime"] + min(times)) / 1000 if times else None
 
@@ -143,7 +146,9 @@ def timer(kind: str, arena: Arena, pid: int, hertz: int) -> Iterator[Result]:
         workloads.build("timer_floor.c", "-lbpf"), kind, hertz, pid, stdout=subprocess.PIPE
     )
     assert floor.stdout and floor.stdout.readline()
-    yield Result()
+    result = Result()
+    yield result
+    result.bpf_microseconds = float(floor.stdout.readline())
 
 
 @contextmanager

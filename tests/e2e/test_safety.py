@@ -2,6 +2,7 @@
 
 import ctypes
 import gzip
+import json
 import os
 import random
 import re
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from support.cgroups import cgroup, own_cgroup
 from support.host import need
 from support.processes import wait_for_cpu, wait_until
 from support.sampling import agrees
@@ -135,6 +137,34 @@ def test_kills_in_the_middle_of_writing_leave_no_half_file(cprof, workload, spaw
     assert all(path.name.endswith((".cprof", ".json.gz")) for path in cprof.data.iterdir())
     assert all(gzip.decompress(path.read_bytes()) for path in cprof.data.glob("*.gz"))
     assert "skipping" not in cprof.run("report", "--run", "all").stderr
+
+
+def test_a_crowd_of_distinct_programs_and_cgroups_leaves_nothing_held(cprof, workload, spawn):
+    def held():
+        status = json.loads(cprof.run("ctl", "status", "--json").stdout)
+        return sum(status["memory_bytes"].values()), len(os.listdir(f"/proc/{status['pid']}/fd"))
+
+    def churn(count):
+        print(count, file=shell.stdin, flush=True)
+        shell.stdout.readline()
+
+    with cgroup(own_cgroup(2)) as groups:
+        script = f"""while read count; do for i in $(seq $count); do
+            n=$((n + 1)); cp {workload("brief.c")} p$n; mkdir {groups}/$n
+            sh -c "echo 0 >{groups}/$n/cgroup.procs; exec ./p$n 0.001"; rmdir {groups}/$n
+        done; echo; done"""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        shell = spawn("sh", "-c", script, cwd=cprof.folder, **pipes)
+        run = cprof.start("-p", shell.pid, "-w", "0.5s", "--features=-lines")
+        churn(300)
+        memory_before, _ = held()
+        churn(1700)
+        wait_until(lambda: held()[1] < 60 + 4 * os.cpu_count(), "the programs' files are closed")
+        memory_after, _ = held()
+        run.stop()
+
+    assert memory_after < memory_before + (8 << 20)
+    assert len(cprof.stacks().through("brief_work").processes) > 1000
 
 
 def test_a_library_truncated_under_cprof_costs_only_its_own_names(cprof, workload, spawn):

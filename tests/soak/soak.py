@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from support import workloads
+from support.cgroups import cgroup, own_cgroup
 from support.cprof import Cprof, Run
 from support.processes import running
 from support.servers import Request, Server
@@ -26,11 +27,15 @@ FEATURES = "default,privatememory,wall,sched,fileio,net,alloc"
 GROWTH_MAX = 4 << 20
 
 
-def churn() -> str:
+def churn(cgroups: Path) -> str:
     brief = workloads.build("brief.c", "-static")
     return f"""mkdir box; while :; do
         n=$((n + 1)); cp {workloads.build("brief.c")} p$n; ./p$n 0.01; rm p$n
-        unshare -mpf sh -c 'mount -t tmpfs none box; cp {brief} box; chroot box /brief 0.02'
+        group={cgroups}/docker-$(printf %064x $n).scope; mkdir $group
+        unshare -mpf sh -c "echo 0 >$group/cgroup.procs
+            mount -t tmpfs none box; cp {brief} box; chroot box /brief 0.02"
+        rmdir $group
+        /usr/bin/python3 -c "exec('def f$n(): sum(range(1000000))'); f$n()"
         {workloads.build("../../docs/example-server.c")} 1 &
         sleep 0.1; kill -9 $!
         {workloads.build("probes/labels.c")} texts
@@ -91,7 +96,8 @@ def main(seconds: float, sanitizer: str) -> None:
         tempfile.TemporaryDirectory(prefix="cprof-soak-") as folder,
         Cprof(Path(folder)) as cprof,
         Server(answer_at_random) as server,
-        running("sh", "-c", churn(), cwd=folder, **quiet) as shell,
+        cgroup(own_cgroup(2)) as cgroups,
+        running("sh", "-c", churn(cgroups), cwd=folder, **quiet) as shell,
     ):
         memory = soak(cprof, shell.pid, server.url, seconds)
     fifth = max(len(memory) // 5, 1)

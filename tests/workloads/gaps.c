@@ -1,7 +1,8 @@
 /*
  * usage: gaps DEPTH SECONDS
  * Watches the clock from DEPTH frames down, and prints the median microseconds for which it was
- * interrupted. Longer gaps are other tasks, and are left out.
+ * interrupted. Longer gaps are other tasks, and are left out of that. Then prints the share of the
+ * time that all gaps took.
  */
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ INLINED long now(void)
 }
 
 static long histogram[LONGEST / 10];
+static long lost;
 
 FRAME static void watch(int depth, double seconds)
 {
@@ -26,7 +28,10 @@ FRAME static void watch(int depth, double seconds)
         return;
     }
     for (long last = now(), end = last + seconds * 1e9, time; (time = now()) < end; last = time) {
-        if (time - last >= SHORTEST && time - last < LONGEST)
+        if (time - last < SHORTEST)
+            continue;
+        lost += time - last;
+        if (time - last < LONGEST)
             histogram[(time - last) / 10]++;
     }
 }
@@ -40,5 +45,5 @@ int main(int argc, char **argv)
     int median = 0;
     for (long seen = 0; (seen += histogram[median]) < count / 2;)
         median++;
-    printf("%f\n", median / 100.0);
+    printf("%f %f\n", median / 100.0, lost / 1e9 / atof(argv[2]));
 }

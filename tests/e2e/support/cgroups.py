@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from support.host import Missing
@@ -22,15 +23,20 @@ def own_cgroup(version: int, controller: str = "pids") -> Path:
     raise Missing(f"a cgroup v{version} hierarchy")
 
 
+def is_empty(members: Path) -> bool:
+    return not members.read_text()
+
+
 @contextmanager
 def cgroup(parent: Path) -> Iterator[Path]:
-    """A new child of `parent`. Its processes must have been told to end before leaving."""
+    """A new child of `parent`. All processes below it must have been told to end before leaving."""
     group = Path(tempfile.mkdtemp(prefix="cprof-test-", dir=parent))
     try:
         yield group
     finally:
-        wait_until(lambda: not (group / "cgroup.procs").read_text(), f"{group} is empty")
-        group.rmdir()
+        for members in sorted(group.rglob("cgroup.procs"), key=lambda path: -len(path.parts)):
+            wait_until(partial(is_empty, members), f"{members.parent} is empty")
+            members.parent.rmdir()
 
 
 def inside(group: Path) -> tuple[str, ...]:
