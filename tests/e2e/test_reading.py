@@ -109,6 +109,8 @@ def test_the_tree_goes_either_way_up(story):
     assert tree("--tree") == "0:main=800 1:walk=600 2:walk=600 3:scan=600 1:scan=200"
     assert tree("--inverted") == "0:scan=800 1:walk=600 2:walk=600 3:main=600 1:main=200"
     assert tree("--inverted", "--by", "pod", "--min", "90%") == "0:db-0=800 1:scan=800"
+    inverted = report(story, "--process", "db", "--inverted", "--by", "pod")["tree"]
+    assert [(row["name"], row["self"] / MS) for row in inverted if row["self"]] == [("scan", 800)]
 
 
 def test_groups_lines_and_markers(story):

@@ -96,7 +96,24 @@ struct listing {
     const struct call_tree *tree;
     const struct branch *branches;
     int64_t least;
+    bool is_inverted;
 };
+
+static bool is_function(const struct call_tree *tree, uint32_t call)
+{
+    return call != NONE &&
+           call_tree_callee(tree, call_tree_calls(tree)[call].callee)->kind != CALLEE_GROUP;
+}
+
+/* An inverted path begins with the function that ran, though its weight lies at its end. */
+static int64_t self_of(const struct listing *listing, uint32_t id)
+{
+    const struct call *call = &call_tree_calls(listing->tree)[id];
+    if (!listing->is_inverted)
+        return call->self[SIDE_NEW];
+    bool is_leaf = is_function(listing->tree, id) && !is_function(listing->tree, call->caller);
+    return is_leaf ? listing->branches[id].total[SIDE_NEW] : 0;
+}
 
 /* Callers come before their calls. Only a fork indents, so that deep stacks stay on the screen. */
 static void list_calls(const struct listing *listing)
@@ -113,7 +130,7 @@ static void list_calls(const struct listing *listing)
         bool is_fork = caller != NONE && total < branches[caller].total[SIDE_NEW];
         above[id].depth = above[caller].depth + 1;
         above[id].indent = listing->sheet->indent = above[caller].indent + 2 * is_fork;
-        union cell cells[8] = {{above[caller].depth}, {total}, {total}, {calls[id].self[SIDE_NEW]}};
+        union cell cells[8] = {{above[caller].depth}, {total}, {total}, {self_of(listing, id)}};
         fill_callee(cells + 4, listing->tree, calls[id].callee);
         bool is_shown = total >= listing->least && sheet_row(listing->sheet, cells);
         uint32_t next = is_shown ? branches[id].first : NONE;
@@ -137,7 +154,7 @@ static void write_tree(struct sheet *sheet, struct call_tree *tree,
     sheet->rows_left = report_rows(options->limit, true);
     sheet_begin(sheet, "tree", columns);
     int64_t least = (int64_t)((double)sheet->whole * options->least_share / 100);
-    list_calls(&(struct listing){sheet, tree, branches, least});
+    list_calls(&(struct listing){sheet, tree, branches, least, options->inverted});
     sheet_end(sheet);
 }
 
