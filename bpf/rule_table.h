@@ -31,7 +31,7 @@
     ((__u64)RULE_BLOCK_SIZE << RULE_BEFORE_SHIFT | RULE_BLOCK_SIZE << RULE_AFTER_SHIFT)
 
 struct rule_table {
-    struct unwind_rule rules[RULES_MAX]; /* index 0 stands for a miss */
+    struct unwind_rule rules[RULES_MAX]; /* 0 stays RULE_NO_INFO, and as an index is a miss */
     __u64 sets[1 << RULE_SET_BITS][RULE_WAYS];
 };
 

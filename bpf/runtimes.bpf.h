@@ -24,13 +24,18 @@ static __always_inline const struct runtime_setup *runtimes_find(const struct re
     return bpf_map_lookup_elem(&runtime_setups, &(struct runtime_key){record->image, record->pid});
 }
 
-/* The step from a frame of generated code. `step` in struct runtime is its twin. */
-static __always_inline int runtimes_step(struct scratch *scratch, const struct runtime_setup *setup)
+/* Call at each frame of generated code. Returns whether a runtime has its own step from there. */
+static __always_inline bool runtimes_meet_generated(struct scratch *scratch,
+                                                    const struct runtime_setup *setup)
 {
     if (!scratch->cursor.stepped)
         scratch->work.leaf_sp = 0;
-    if (!setup || !runtime_is_there(setup, RUNTIME_HOTSPOT))
-        return step_by_frame_pointer(&scratch->cursor, &scratch->memory);
+    return setup && runtime_is_there(setup, RUNTIME_HOTSPOT);
+}
+
+/* `step` in struct runtime is its twin. */
+static __always_inline int runtimes_step(struct scratch *scratch, const struct runtime_setup *setup)
+{
     int end = hotspot_step(&scratch->cursor, &scratch->memory,
                            (const void *)setup->layouts[RUNTIME_HOTSPOT], &scratch->work);
     if (scratch->work.note.key && note_add(scratch))

@@ -12,6 +12,9 @@
 #include "bpf/registers.bpf.h"
 #include "bpf/runtimes.bpf.h"
 
+/* More would save calls, but the verifier follows each. */
+#define FRAMES_IN_ROUND 4
+
 /* Reads on from a little below the address: a frame's saved registers are not asked for in order.
  */
 __noinline int stack_memory_load(struct stack_memory *memory, __u64 address)
@@ -74,17 +77,20 @@ static __always_inline int walk_one_frame(struct scratch *scratch, const struct 
         runtimes_watch(scratch);
     if (settings.unwind == UNWIND_LEAF)
         return WALK_LEAF_ONLY;
-    if (settings.unwind == UNWIND_FP || cursor->narrow)
-        return step_by_frame_pointer(cursor, &scratch->memory);
-    struct code_range *range = &scratch->range;
-    if (address - range->start >= range->end - range->start &&
-        !find_code_range(range, table, address))
-        return WALK_MISSED_CODE;
-    if (range->file == FILE_NONE)
-        return runtimes_step(scratch, runtimes);
-    __u32 index = rule_table_find(rules, range->file, address - range->start + range->offset);
-    if (!index)
-        return WALK_MISSED_RULE;
+    __u32 index = 0; /* of a rule that says to follow the frame pointer */
+    if (settings.unwind != UNWIND_FP && !cursor->narrow) {
+        struct code_range *range = &scratch->range;
+        if (address - range->start >= range->end - range->start &&
+            !find_code_range(range, table, address))
+            return WALK_MISSED_CODE;
+        if (range->file != FILE_NONE) {
+            index = rule_table_find(rules, range->file, address - range->start + range->offset);
+            if (!index)
+                return WALK_MISSED_RULE;
+        } else if (runtimes_meet_generated(scratch, runtimes)) {
+            return runtimes_step(scratch, runtimes);
+        }
+    }
     const struct unwind_rule *rule = &rules->rules[index % RULES_MAX];
     barrier_var(rule);
     return step_by_rule(cursor, rule, &scratch->memory);
@@ -97,9 +103,12 @@ struct walk_loop {
     const struct runtime_setup *runtimes;
 };
 
-static long walk_next_frame(__u32 index, const struct walk_loop *loop)
+static long walk_next_frames(__u32 index, const struct walk_loop *loop)
 {
-    int end = walk_one_frame(loop->scratch, loop->table, loop->rules, loop->runtimes);
+    int end = WALK_GOES_ON;
+#pragma nounroll
+    for (int i = 0; i < FRAMES_IN_ROUND && end == WALK_GOES_ON; i++)
+        end = walk_one_frame(loop->scratch, loop->table, loop->rules, loop->runtimes);
     loop->scratch->record.end = end;
     return end != WALK_GOES_ON;
 }
@@ -108,7 +117,7 @@ __noinline int walk_frames(struct scratch *scratch, const struct code_table *tab
                            const struct rule_table *rules, const struct runtime_setup *runtimes)
 {
     if (scratch && rules)
-        bpf_loop(USER_FRAMES_MAX, walk_next_frame,
+        bpf_loop(USER_FRAMES_MAX / FRAMES_IN_ROUND, walk_next_frames,
                  &(struct walk_loop){scratch, table, rules, runtimes}, 0);
     return 0;
 }
