@@ -209,6 +209,9 @@ void unwinder_note_mapping(struct unwinder *unwinder, struct live_process *proce
 
 void unwinder_note_change(struct unwinder *unwinder, const struct change *change)
 {
+    /* Samples that wait for rules may have been in that code, and are not yet named. */
+    if (change->kind == CHANGE_KERNEL_CODE_REMOVED && unwinder->pending->len)
+        unwinder_finish(unwinder);
     if (change->kind == CHANGE_LOST)
         code_tables_empty_all(unwinder->tables);
     else
