@@ -191,6 +191,7 @@ $(BUILD)/lint/%.ok: %.c .clang-tidy | found $(GENERATED)
 	$(call step,LINT,$<) $(CC) $(RELEASE_CFLAGS) -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -c -o $@ $<
 	@clang-tidy --quiet $< -- $(PROJECT_CFLAGS) -fno-caret-diagnostics
 
--include $(call find,$(wildcard $(addprefix $(BUILD)/,release checked bpf lint)) /dev/null,-name '*.d')
+-include $(call find,$(wildcard $(addprefix $(BUILD)/,release checked lint)) /dev/null,-name '*.d')
+-include $(BPF_SOURCES:%.c=$(BUILD)/%.d)
 # Goals of a single topic, such as a test bed, stand beside what they drive.
 -include $(wildcard packaging/*.mk tests/*/*.mk)

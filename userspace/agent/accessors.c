@@ -35,8 +35,3 @@ int64_t agent_start_time(const struct agent *agent)
 {
     return agent->start;
 }
-
-uint32_t agent_command_pid(const struct agent *agent)
-{
-    return agent->command.pid;
-}

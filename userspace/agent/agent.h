@@ -16,8 +16,6 @@ struct worker *agent_worker(struct agent *agent);
 uint64_t agent_run_id(const struct agent *agent);
 /* On the monotonic clock. */
 int64_t agent_start_time(const struct agent *agent);
-/* The pid of `-- COMMAND`, which does not run until all parts have started; else 0. */
-uint32_t agent_command_pid(const struct agent *agent);
 
 /* What cprof has cost and lost so far. */
 struct ledger *agent_ledger(struct agent *agent);
