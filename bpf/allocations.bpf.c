@@ -47,18 +47,9 @@ static __noinline void note_free(struct task_struct *task, __u64 address)
         return;
     struct allocation_payload payload = {address, -*found};
     bpf_map_delete_elem(&blocks, &key);
-    void *ring = own_ring();
-    struct record *record =
-        ring ? bpf_ringbuf_reserve(ring, sizeof *record + sizeof payload, 0) : NULL;
-    if (!record) {
+    if (!record_send(own_ring(), RECORD_ALLOCATION, task, visible_pid(task), bpf_ktime_get_ns(),
+                     (const __u64 *)&payload, sizeof payload))
         count(COUNT_ALLOCATIONS_LOST, 1);
-        return;
-    }
-    __u64 now = bpf_ktime_get_ns();
-    record_begin(record, RECORD_ALLOCATION, task, visible_pid(task), now);
-    record->payload_size = sizeof payload;
-    *(struct allocation_payload *)(record + 1) = payload;
-    bpf_ringbuf_submit(record, wakeup_flag(ring, now, false));
 }
 
 __noinline int note_allocation(__u64 address, __u64 size)

@@ -5,10 +5,10 @@
  * saves a copy, and needs no scratch space, which a preempted probe could be holding.
  */
 #include "bpf/limit.bpf.h"
+#include "bpf/operand.bpf.h"
 #include "bpf/walk.bpf.h"
 
 #define SITES_MAX 4096
-#define PROBED_WORDS ((SAVED_SP > SAVED_PC ? SAVED_SP : SAVED_PC) + 1)
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -26,41 +26,13 @@ struct hit {
     __u16 follows_loss;
 };
 
-/* Only a fixed place in the context can be read without a call, so the usual ones come first. */
-static __always_inline __u64 register_value(const struct registers *context, __u64 number)
-{
-    const volatile __u64 *words = context->words;
-    __u64 first = words[SAVED_ARGUMENT_1];
-    __u64 second = words[SAVED_ARGUMENT_2];
-    __u64 third = words[SAVED_ARGUMENT_3];
-    if (number == SAVED_ARGUMENT_1)
-        return first;
-    if (number == SAVED_ARGUMENT_2)
-        return second;
-    if (number == SAVED_ARGUMENT_3)
-        return third;
-    return number < PROBED_WORDS ? read_register(context, number) : 0;
-}
-
-static __always_inline __u64 evaluate(const struct operand *operand, const void *context)
-{
-    __u64 value = register_value(context, operand->base) + operand->offset +
-                  register_value(context, operand->index) * operand->scale;
-    __u64 size = (operand->size - 1) % 8U + 1;
-    if (operand->load && bpf_probe_read_user(&value, size, (void *)value))
-        count(COUNT_MARKERS_UNREADABLE, 1);
-    __u32 unused_bits = 64 - 8 * size;
-    value <<= unused_bits;
-    return operand->is_signed ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
-}
-
 static __noinline void read_operands(struct hit *hit, const struct probe_site *site,
                                      const struct registers *context)
 {
 #pragma unroll
     for (int i = 0; i < OPERANDS_MAX; i++) {
         if (i < site->operand_count)
-            hit->values[i] = evaluate(&site->operands[i], context);
+            hit->values[i] = operand_value(&site->operands[i], context);
     }
     hit->module = context->words[SAVED_PC] + site->module_distance;
     /* A function's frame is gone when it returns, so its label belongs to its caller. */

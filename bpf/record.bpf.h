@@ -66,3 +66,19 @@ static __always_inline __u64 wakeup_flag(void *ring, __u64 now, bool urgent)
     state->last_wakeup = now;
     return BPF_RB_FORCE_WAKEUP;
 }
+
+/* A record with no stack, written straight into the ring, which may be NULL. `size` is a constant.
+ */
+static __always_inline bool record_send(void *ring, enum record_kind kind, struct task_struct *task,
+                                        __u32 pid, __u64 now, const __u64 *payload,
+                                        const __u32 size)
+{
+    struct record *record = ring ? bpf_ringbuf_reserve(ring, sizeof *record + size, 0) : NULL;
+    if (!record)
+        return false;
+    record_begin(record, kind, task, pid, now);
+    record->payload_size = size;
+    __builtin_memcpy((__u64 *)(record + 1), payload, size);
+    bpf_ringbuf_submit(record, wakeup_flag(ring, now, false));
+    return true;
+}

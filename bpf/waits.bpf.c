@@ -96,16 +96,9 @@ static __always_inline void send_schedule(struct task_struct *task,
 {
     __u32 pid = target_pid(task);
     void *ring = pid ? ring_for_marker(task, now) : NULL;
-    struct record *record =
-        ring ? bpf_ringbuf_reserve(ring, sizeof *record + sizeof *payload, 0) : NULL;
-    if (!record) {
-        count(COUNT_MARKERS_LOST, ring != NULL);
-        return;
-    }
-    record_begin(record, RECORD_SCHEDULE, task, pid, now);
-    record->payload_size = sizeof *payload;
-    *(struct schedule_payload *)(record + 1) = *payload;
-    bpf_ringbuf_submit(record, wakeup_flag(ring, now, false));
+    if (ring && !record_send(ring, RECORD_SCHEDULE, task, pid, now, (const __u64 *)payload,
+                             sizeof *payload))
+        count(COUNT_MARKERS_LOST, 1);
 }
 
 /* Splits the time up to `now` at the wake-up, and gives each part its whole length. */

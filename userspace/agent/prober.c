@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "agent/agent.h"
+#include "agent/changes.h"
 #include "agent/command.h"
 #include "agent/ledger.h"
 #include "base/array.h"
@@ -126,7 +127,7 @@ static void change_seen(void *state, const struct change *change)
         g_array_set_size(prober->notes, 0);
         note.kind = CHANGE_LOST;
     } else if (change->kind == CHANGE_MAP) {
-        note.mapping = recorder_mapping(prober->recorder, change);
+        note.mapping = changes_mapping(prober->recorder, change);
         if (!note.mapping.backing)
             return;
     }

@@ -1,5 +1,6 @@
 #include "agent/recorder.h"
 
+#include "agent/changes.h"
 #include "agent/thread_filter.h"
 #include "base/clock.h"
 #include "profile/privacy.h"
@@ -95,66 +96,6 @@ static void take_record(void *context, const struct record *record)
     decoder->decode(decoder->context, record, sighting_take(recorder->tracker, record));
 }
 
-struct mapping recorder_mapping(const struct recorder *recorder, const struct change *change)
-{
-    return (struct mapping){
-        .start = change->start,
-        .end = change->end,
-        .offset = change->offset,
-        .backing =
-            backing_new(change->name, change->device, change->inode, change->inode_generation,
-                        window_unix_time(&recorder->window, change->time)),
-    };
-}
-
-static struct live_process *take_mapping(struct recorder *recorder, const struct change *change)
-{
-    struct live_process *process = tracker_find(recorder->tracker, change->pid);
-    if (!process)
-        return NULL;
-    struct mapping mapping = recorder_mapping(recorder, change);
-    unwinder_note_mapping(recorder->unwinder, process, &mapping);
-    process_map(process, mapping);
-    return process;
-}
-
-static void take_change(void *context, const struct change *change)
-{
-    struct recorder *recorder = context;
-    struct live_process *changed = NULL;
-    switch (change->kind) {
-    case CHANGE_FORK:
-        if (capture_may_sample(recorder->capture, change->pid))
-            changed =
-                tracker_fork(recorder->tracker, change->pid, change->parent_pid, change->time);
-        break;
-    case CHANGE_EXEC:
-        if (change->pid == recorder->unborn_pid)
-            recorder->unborn_pid = 0;
-        if (capture_may_sample(recorder->capture, change->pid))
-            changed = tracker_exec(recorder->tracker, change->pid, change->name, change->time);
-        break;
-    case CHANGE_MAP:
-        changed = take_mapping(recorder, change);
-        break;
-    case CHANGE_EXIT:
-        tracker_exit(recorder->tracker, change->pid, change->tid, change->time);
-        break;
-    case CHANGE_LOST:
-        recorder->changes_lost += change->lost;
-        recorder->unborn_pid = 0;
-        tracker_distrust(recorder->tracker, change->time);
-        G_GNUC_FALLTHROUGH;
-    case CHANGE_KERNEL_CODE_ADDED:
-    case CHANGE_KERNEL_CODE_REMOVED:
-        unwinder_note_change(recorder->unwinder, change);
-        break;
-    }
-    PARTS_CALL(recorder->parts, change_seen, change)
-    if (changed)
-        PARTS_CALL(recorder->parts, process_changed, changed, change)
-}
-
 static void finish_drain(void *recorder)
 {
     unwinder_finish(((struct recorder *)recorder)->unwinder);
@@ -169,7 +110,7 @@ void recorder_take_records(struct recorder *recorder, const struct record **reco
 
 void recorder_drain(struct recorder *recorder, int64_t until)
 {
-    struct drain_handlers handlers = {recorder, take_record, take_change, finish_drain};
+    struct drain_handlers handlers = {recorder, take_record, changes_take, finish_drain};
     capture_drain(recorder->capture, until, &handlers);
     tracker_sweep(recorder->tracker, until);
     unwinder_finish(recorder->unwinder); /* parts add stacks as processes go */

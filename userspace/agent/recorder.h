@@ -64,6 +64,3 @@ void recorder_add_sample(struct recorder *recorder, struct table *table, struct 
 uint32_t recorder_add_stack(struct recorder *recorder, struct stack_slot slot,
                             const struct record *record, struct live_thread *thread,
                             uint64_t floor);
-
-/* What a CHANGE_MAP says. The backing is the caller's. */
-struct mapping recorder_mapping(const struct recorder *recorder, const struct change *change);

@@ -1,6 +1,7 @@
 /* What is said when a recording ends: where the time went, and how far to trust the profile. */
 #include "agent/agent.h"
 #include "agent/cost.h"
+#include "base/compare.h"
 #include "base/log.h"
 #include "base/units.h"
 
@@ -56,9 +57,8 @@ static void add_tallies(struct profile *totals, const struct profile *from)
 
 static int heaviest_first(const void *a, const void *b)
 {
-    int64_t difference =
-        ((const struct hot_function *)b)->weight - ((const struct hot_function *)a)->weight;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(((const struct hot_function *)b)->weight,
+                   ((const struct hot_function *)a)->weight);
 }
 
 static void keep_heaviest(struct summary *summary, uint32_t count)
@@ -122,8 +122,7 @@ static void show_functions(struct summary *summary)
 
 static int largest_first(const void *a, const void *b)
 {
-    int64_t difference = ((const struct tally *)b)->value - ((const struct tally *)a)->value;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(((const struct tally *)b)->value, ((const struct tally *)a)->value);
 }
 
 static void show_quality(const struct summary *summary)
@@ -165,6 +164,11 @@ static bool finish(void *state, GError **error)
         log_warning("no samples: nothing that matches the target was on a CPU");
     show_functions(summary);
     show_quality(summary);
+    if (config_has(summary->config, FEATURE_WALL))
+        log_info("the list above is CPU time; 'cprof report --measure wall' adds the waits");
+    if (config_has(summary->config, FEATURE_ALLOC))
+        log_info(
+            "the list above is CPU time; 'cprof report --measure live' shows what was not freed");
     return true;
 }
 

@@ -22,6 +22,14 @@ char *text_printable(const char *text)
     return g_string_free(out, FALSE);
 }
 
+char *text_hex(const void *bytes, size_t size)
+{
+    char *hex = g_malloc0(2 * size + 1);
+    for (size_t i = 0; i < 2 * size; i++)
+        hex[i] = "0123456789abcdef"[((const guint8 *)bytes)[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return hex;
+}
+
 char *text_read_file(const char *path)
 {
     char *text = NULL;

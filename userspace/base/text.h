@@ -1,8 +1,13 @@
 /* Text from targets and users. */
 #pragma once
 
+#include <stddef.h>
+
 /* A copy that is valid UTF-8 and cannot end or turn round its line: safe on a terminal. */
 char *text_printable(const char *text);
+
+/* Two lower-case digits for each byte. */
+char *text_hex(const void *bytes, size_t size);
 
 /* The whole of a small file, such as one in /proc, or NULL. */
 char *text_read_file(const char *path);

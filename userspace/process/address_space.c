@@ -1,6 +1,7 @@
 #include "process/address_space.h"
 
 #include "base/array.h"
+#include "base/search.h"
 #include "process/file.h"
 
 struct backing *backing_new(const char *name, uint64_t device, uint64_t inode,
@@ -81,15 +82,7 @@ static void unshare_space(struct address_space **space)
 
 static guint first_ending_above(const GArray *mappings, uint64_t address)
 {
-    guint low = 0;
-    for (guint high = mappings->len; low < high;) {
-        guint middle = (low + high) / 2;
-        if (g_array_index(mappings, struct mapping, middle).end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return FIRST_WHERE(i, mappings->len, g_array_index(mappings, struct mapping, i).end > address);
 }
 
 void address_space_map(struct address_space **space, struct mapping mapping)

@@ -1,5 +1,7 @@
 #include "runtime/function.h"
 
+#include "base/search.h"
+
 /* Code is compiled in order. A row far out of place is damage, and would take long to insert. */
 #define ROWS_MOVED_MAX 4096
 
@@ -38,15 +40,9 @@ void script_function_free(void *pointer)
 
 static guint rows_up_to(const GArray *lines, uint32_t offset)
 {
-    guint low = 0;
-    for (guint high = lines ? lines->len : 0; low < high;) {
-        guint middle = (low + high) / 2;
-        if (g_array_index(lines, struct line_row, middle).offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return lines ? FIRST_WHERE(i, lines->len,
+                               g_array_index(lines, struct line_row, i).offset > offset)
+                 : 0;
 }
 
 void script_function_add_line(struct script_function *function, uint32_t offset, uint32_t line)

@@ -2,7 +2,7 @@
  * Go's goroutines and labels. Its frames are native ones: see binary/elf/go_table.h. Where things
  * lie changes with each release, so that is read from the runtime's own x86-64 instructions.
  */
-#include "binary/elf/elf_file.h"
+#include "binary/machine.h"
 #include "bpf/runtimes/tags.h"
 #include "runtime/runtime.h"
 

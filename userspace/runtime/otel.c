@@ -1,6 +1,7 @@
 /* The trace and span that a thread publishes by OpenTelemetry's thread-context convention. */
 #include "base/array.h"
-#include "binary/elf/elf_file.h"
+#include "base/text.h"
+#include "binary/machine.h"
 #include "bpf/runtimes/tags.h"
 #include "runtime/runtime.h"
 
@@ -62,8 +63,8 @@ static void take(void *state, struct attachments attachments, const struct tag_s
     if (!context || context->is_valid != 1 ||
         !memcmp(context->trace_id, none.trace_id, sizeof none.trace_id))
         return;
-    g_autofree char *trace = hex_of(context->trace_id, sizeof context->trace_id);
-    g_autofree char *span = hex_of(context->span_id, sizeof context->span_id);
+    g_autofree char *trace = text_hex(context->trace_id, sizeof context->trace_id);
+    g_autofree char *span = text_hex(context->span_id, sizeof context->span_id);
     tags->add(tags->context, "trace_id", trace);
     tags->add(tags->context, "span_id", span);
 }

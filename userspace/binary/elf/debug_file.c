@@ -4,6 +4,7 @@
 #include <lzma.h>
 #include <zlib.h>
 
+#include "base/text.h"
 #include "binary/reader/opener.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -126,7 +127,7 @@ struct elf_file *debug_file_shared(const struct elf_file *file, struct elf_file 
     ssize_t size = dwelf_dwarf_gnu_debugaltlink(holder->dwarf.value, &path, &id);
     if (size <= 0)
         return NULL;
-    g_autofree char *build_id = hex_of(id, size);
+    g_autofree char *build_id = text_hex(id, size);
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *folder = g_path_get_dirname(file->search->path);
     struct wanted wanted = {.search = file->search, .build_id = build_id};

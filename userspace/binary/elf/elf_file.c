@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/fd.h"
+#include "base/text.h"
 
 #define MAX_BUILD_ID 64
 
@@ -122,19 +123,11 @@ bool elf_file_read(const struct elf_file *file, uint64_t address, void *value, s
     return bytes != NULL;
 }
 
-char *hex_of(const void *bytes, size_t size)
-{
-    GString *hex = g_string_new(NULL);
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
-    return g_string_free(hex, FALSE);
-}
-
 char *elf_file_build_id(const struct elf_file *file)
 {
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
-    return size > 0 && size <= MAX_BUILD_ID ? hex_of(id, size) : NULL;
+    return size > 0 && size <= MAX_BUILD_ID ? text_hex(id, size) : NULL;
 }
 
 /*

@@ -7,12 +7,7 @@
 
 #include "base/auto.h"
 #include "base/error.h"
-
-#if defined(__aarch64__)
-#define NATIVE_MACHINE EM_AARCH64
-#else
-#define NATIVE_MACHINE EM_X86_64
-#endif
+#include "binary/machine.h"
 
 struct range {
     uint64_t start;
@@ -109,5 +104,4 @@ bool elf_file_relocation(const struct elf_file *file, uint64_t address, GElf_Rel
                          const char **symbol);
 /* Lower-case hex, or NULL. */
 char *elf_file_build_id(const struct elf_file *file);
-char *hex_of(const void *bytes, size_t size);
 Dwarf_CFI *elf_file_eh_frame(struct elf_file *file);

@@ -1,5 +1,7 @@
 #include "binary/elf/go_table.h"
 
+#include "base/search.h"
+
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define MODULE_ROWS_WORD 17
@@ -181,17 +183,11 @@ bool go_find_function(struct elf_file *file, uint64_t address, struct go_functio
     if (!table)
         return false;
     uint64_t index = table->address + table->header.functions;
-    uint64_t low = 0;
-    for (uint64_t high = table->header.function_count; high - low > 1;) {
-        uint64_t middle = (low + high) / 2;
-        if (table->header.text + word_at(table, index + middle * sizeof(struct index_row)) <=
-            address)
-            low = middle;
-        else
-            high = middle;
-    }
+    uint64_t past = FIRST_WHERE(
+        i, table->header.function_count,
+        table->header.text + word_at(table, index + i * sizeof(struct index_row)) > address);
     /* C code that Go's own linker took in has a row, but no tables and no useful name. */
-    return go_function_at(file, low, function) && function->name &&
+    return past && go_function_at(file, past - 1, function) && function->name &&
            range_has(function->range, address) && field_of(function, FIELD_STACK_DEPTHS);
 }
 

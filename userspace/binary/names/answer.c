@@ -2,6 +2,7 @@
 #include "binary/names/answer.h"
 
 #include "base/array.h"
+#include "base/compare.h"
 #include "binary/elf/debug_file.h"
 #include "binary/elf/go_table.h"
 #include "binary/names/sites.h"
@@ -51,7 +52,7 @@ static struct name_row add_site(struct writer *writer, struct site *site, uint64
 static int by_index(const void *left, const void *right)
 {
     const struct site *a = left, *b = right;
-    return (a->index > b->index) - (a->index < b->index);
+    return COMPARE(a->index, b->index);
 }
 
 static void write_answer(struct sites *sites, const uint32_t *offsets, const struct elf_file *file,

@@ -1,6 +1,7 @@
 /* The bounds of functions that have no symbol, from .eh_frame. libdw tells only those of a row. */
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "binary/names/sites.h"
 
 /* As assemblers write it. One in another encoding contains no site, and so is ignored. */
@@ -53,23 +54,20 @@ static uint64_t find_search_table(const struct elf_file *file, struct search_hea
     return 0;
 }
 
+/* A row outside the file lies above all code. */
+static struct search_row row_at(const struct elf_file *file, uint64_t table, uint64_t index)
+{
+    struct search_row row = {INT32_MAX};
+    elf_file_read(file, table + sizeof(struct search_header) + index * sizeof row, &row,
+                  sizeof row);
+    return row;
+}
+
 static struct range search(const struct elf_file *file, uint64_t table, uint32_t count,
                            uint64_t address)
 {
-    uint64_t fde = 0;
-    for (uint64_t low = 0, high = count; low < high;) {
-        uint64_t middle = (low + high) / 2;
-        struct search_row row;
-        if (elf_file_read(file, table + sizeof(struct search_header) + middle * sizeof row, &row,
-                          sizeof row) &&
-            table + row.start <= address) {
-            fde = table + row.fde;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return fde ? range_of(file, fde) : (struct range){0};
+    uint64_t past = FIRST_WHERE(i, count, table + row_at(file, table, i).start > address);
+    return past ? range_of(file, table + row_at(file, table, past - 1).fde) : (struct range){0};
 }
 
 static void scan(struct sites *sites, const struct elf_file *file, struct range frames)

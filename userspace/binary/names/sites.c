@@ -1,9 +1,12 @@
 #include "binary/names/sites.h"
 
+#include "base/compare.h"
+#include "base/search.h"
+
 static int by_address(const void *left, const void *right)
 {
     const struct site *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 void sites_sort(struct sites *sites)
@@ -14,15 +17,7 @@ void sites_sort(struct sites *sites)
 
 size_t sites_from(const struct sites *sites, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = sites->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (sites->all[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, sites->count, sites->all[i].address >= address);
 }
 
 GArray *site_frames(struct site *site)

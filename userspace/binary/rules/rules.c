@@ -1,4 +1,5 @@
 /* The question about unwind rules: file offsets go in, and a rule with its range comes for each. */
+#include "base/compare.h"
 #include "binary/elf/debug_file.h"
 #include "binary/handle.h"
 #include "binary/reader/request.h"
@@ -120,9 +121,7 @@ static int by_file_and_offset(const void *left, const void *right)
 {
     const struct rule_query *a = *(struct rule_query *const *)left;
     const struct rule_query *b = *(struct rule_query *const *)right;
-    if (a->binary != b->binary)
-        return a->binary->id < b->binary->id ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return COMPARE(a->binary->id, b->binary->id) ?: COMPARE(a->offset, b->offset);
 }
 
 void binary_find_rules(struct binary_reader *reader, struct rule_query *queries, size_t count)

@@ -1,7 +1,7 @@
 /* HotSpot 17 and later, through VMStructs. bpf/runtimes/hotspot_step.h walks its frames. */
 #include "runtime/hotspot/hotspot.h"
 
-#include "binary/elf/elf_file.h"
+#include "binary/machine.h"
 #include "runtime/hotspot/structs.h"
 
 #define OLDEST_VERSION 17

@@ -1,4 +1,5 @@
 /* The names and lines of methods, and those that were inlined into compiled code. */
+#include "base/search.h"
 #include "runtime/bytes.h"
 #include "runtime/hotspot/hotspot.h"
 
@@ -114,18 +115,12 @@ static uint32_t find_scope(const struct hotspot *jvm, struct debug_data data, ui
 {
     const struct hotspot_offsets *at = &jvm->at;
     uint64_t count = (data.places_end - data.places) / at->place_size;
-    uint64_t low = 0;
-    for (uint64_t high = count; low < high;) {
-        uint64_t middle = (low + high) / 2;
-        uint64_t place = data.places + middle * at->place_size;
-        if ((int32_t)target_number(jvm->target, place + at->place_offset, 4) <= (int64_t)offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count
-               ? target_number(jvm->target, data.places + low * at->place_size + at->place_scope, 4)
-               : 0;
+    uint64_t offsets = data.places + at->place_offset;
+    uint64_t place = FIRST_WHERE(
+        i, count,
+        (int32_t)target_number(jvm->target, offsets + i * at->place_size, 4) > (int64_t)offset);
+    uint64_t scope = data.places + place * at->place_size + at->place_scope;
+    return place < count ? target_number(jvm->target, scope, 4) : 0;
 }
 
 bool hotspot_read_compiled(struct hotspot *jvm, const struct frame_note *note, struct site *site)
