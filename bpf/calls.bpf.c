@@ -185,7 +185,7 @@ int BPF_PROG(on_call_end, void *registers, long result)
         return 0;
     *noted = 0;
     __u64 now = bpf_ktime_get_ns();
-    __u64 number = (__u32)read_register(registers, SAVED_CALL);
+    __u64 number = (__u32)task_call(task);
     enum call_kind kind = kind_of(number);
     if (kind == CALL_IGNORED || (kind < CALL_CONNECT && now - start < threshold))
         return 0;

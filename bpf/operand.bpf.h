@@ -19,7 +19,10 @@ static __always_inline __u64 register_value(const struct registers *context, __u
         return second;
     if (number == SAVED_ARGUMENT_3)
         return third;
-    return number < PROBED_WORDS ? read_register(context, number) : 0;
+    __u64 other = 0;
+    if (number < PROBED_WORDS)
+        bpf_probe_read_kernel(&other, sizeof other, &context->words[number]);
+    return other;
 }
 
 static __always_inline __u64 operand_value(const struct operand *operand, const void *context)

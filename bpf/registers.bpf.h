@@ -24,17 +24,15 @@ struct registers {
     __u64 words[SAVED_WORDS];
 };
 
-/* For a number that the verifier does not know. */
-static __always_inline __u64 read_register(const void *registers, __u64 number)
-{
-    __u64 value = 0;
-    bpf_probe_read_kernel(&value, sizeof value, (const __u64 *)registers + number);
-    return value;
-}
-
 static __always_inline __u64 task_register(struct task_struct *task, __u64 number)
 {
     return ((const struct registers *)bpf_task_pt_regs(task))->words[number];
+}
+
+/* Negative outside a system call. arm64 keeps only 32 bits. */
+static __always_inline __s32 task_call(struct task_struct *task)
+{
+    return *(const __s32 *)&((const struct registers *)bpf_task_pt_regs(task))->words[SAVED_CALL];
 }
 
 /* A uprobe runs its instruction elsewhere, and a return probe replaces a return address. */

@@ -117,7 +117,7 @@ static __always_inline void measure_wait(struct wait_payload *wait,
 
 static __always_inline void describe_call(struct wait_payload *wait, struct task_struct *task)
 {
-    wait->call = task_register(task, SAVED_CALL);
+    wait->call = task_call(task);
     wait->file_mode = file_mode(task_file(task, task_register(task, SAVED_CALL_ARGUMENT_1)));
 }
 
