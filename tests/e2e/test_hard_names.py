@@ -100,6 +100,16 @@ def test_a_pid_used_again_and_a_parent_that_ends_first(record, named):
     assert {s.pid for s in profile.samples if {"first", "second"} & set(s.stack)} == {500}
 
 
+def test_no_program_gets_the_name_of_the_one_that_it_becomes(cprof, workload):
+    """So many execs and samples that some fall between a task's new name and the report of it."""
+    before, after = workload("family.c", "-static"), workload("brief.c", "-static")
+    script = f"for i in $(seq 1000); do {before} 0.0002 {after} 0; done"
+
+    stacks = cprof.record(*QUICK, "-F", 20000, "--", "sh", "-c", script)
+
+    assert stacks.through("in_parent").processes == {"family"}
+
+
 def test_brief_processes_in_containers(cprof, workload):
     inside = (
         f"mount -t tmpfs none box; cp {workload('brief.c', '-static')} box; chroot box /brief 0.03"

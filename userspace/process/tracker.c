@@ -176,7 +176,9 @@ static struct live_process *see_process(struct tracker *tracker, const struct si
         process = begin_process(tracker, sighting->pid, sighting->time, sighting->time);
     process->birth = sighting->process_birth;
     process->cgroup = sighting->cgroup;
-    process->renamed |= take_name(process->name, sighting->process_name);
+    /* In an exec, the task bears the next program's name a moment before that is reported. */
+    if (sighting->image || !process->image)
+        process->renamed |= take_name(process->name, sighting->process_name);
     if (sighting->image) {
         process->image = sighting->image;
         process->first_stack = sighting->first_stack;
