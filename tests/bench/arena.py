@@ -37,8 +37,10 @@ class Arena(ExitStack):
     def __exit__(self, *details: Any) -> None:  # type: ignore[override]
         super().__exit__(*details)
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, watches_memory: bool = True) -> None:
+        """Watching memory takes about 1% of a CPU from the workload."""
         super().__init__()
+        self._watches_memory = watches_memory
         self.folder = folder
         self.cpu_seconds = 0.0  # of what was measured, as is the next
         self.peak_bytes = 0
@@ -69,7 +71,7 @@ class Arena(ExitStack):
         ended = threading.Event()
 
         def watch() -> None:
-            while not ended.wait(0.02):
+            while self._watches_memory and not ended.wait(0.02):
                 self.peak_bytes = max(self.peak_bytes, held_bytes(self._group))
 
         threading.Thread(target=watch, daemon=True).start()

@@ -31,7 +31,7 @@ def percent_lost(bench: Bench, profiler: Profiler) -> float:
     """A thread on every CPU adds up the time for which anything else ran there."""
     gaps, seconds = workloads.build("gaps.c"), WINDOW_SECONDS * bench.scale
     script = "".join(f"taskset -c {cpu} {gaps} 30 {seconds} & " for cpu in os.sched_getaffinity(0))
-    lines = trial(bench, profiler, script + "wait", 97).output.splitlines()
+    lines = trial(bench, profiler, script + "wait", 97, watches_memory=False).output.splitlines()
     return 100 * mean(float(line.split()[1]) for line in lines)
 
 

@@ -25,9 +25,16 @@ class Trial:
     output: str
 
 
-def trial(bench: Bench, profiler: Profiler, script: str, hertz: int, early: str = "") -> Trial:
+def trial(
+    bench: Bench,
+    profiler: Profiler,
+    script: str,
+    hertz: int,
+    early: str = "",
+    watches_memory: bool = True,
+) -> Trial:
     """`early` runs from before the profiler starts."""
-    with bench.folder() as folder, prepared("", folder), Arena(folder) as arena:
+    with bench.folder() as folder, prepared("", folder), Arena(folder, watches_memory) as arena:
         if profiler is peers.opentelemetry:
             peers.start_sink(arena)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
