@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import Bench, adopt_orphans
 from support.host import Missing
+from support.processes import heed_interrupts
 
 TOPICS = sorted(file.stem[len("bench_") :] for file in Path(__file__).parent.glob("bench_*.py"))
 
@@ -43,6 +44,7 @@ def main() -> int:
         parser.error(f"no topic {min(unknown)}; there are {', '.join(TOPICS)}")
 
     adopt_orphans()
+    heed_interrupts()
     host = os.uname()
     print(f"Linux {host.release} on {os.cpu_count()} {host.machine} CPUs, scale {options.scale:g}")
     print(f"Medians of {options.repeats}, with the lowest and highest in brackets")

@@ -1,7 +1,6 @@
 """Fixtures and rules for every end-to-end test. More fixtures go into support/*_fixtures.py."""
 
 import os
-import signal
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,9 +12,7 @@ from support.host import IN_VM, TOOLS, Missing
 
 
 def pytest_configure(config):
-    # A shell's background job ignores these, and so would every program that a test starts.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    processes.heed_interrupts()
     os.environ["PATH"] = f"{TOOLS}:{os.environ['PATH']}:/usr/sbin"
     for module in sorted(Path(__file__).parent.glob("support/*_fixtures.py")):
         config.pluginmanager.import_plugin(f"support.{module.stem}")

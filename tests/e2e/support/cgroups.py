@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,8 +23,11 @@ def own_cgroup(version: int, controller: str = "pids") -> Path:
     raise Missing(f"a cgroup v{version} hierarchy")
 
 
-def is_empty(members: Path) -> bool:
-    return not members.read_text()
+def try_to_remove(group: Path) -> bool:
+    """A group stays busy for a moment after it lists no more processes."""
+    with suppress(OSError):
+        group.rmdir()
+    return not group.exists()
 
 
 @contextmanager
@@ -35,8 +38,7 @@ def cgroup(parent: Path) -> Iterator[Path]:
         yield group
     finally:
         for members in sorted(group.rglob("cgroup.procs"), key=lambda path: -len(path.parts)):
-            wait_until(partial(is_empty, members), f"{members.parent} is empty")
-            members.parent.rmdir()
+            wait_until(partial(try_to_remove, members.parent), f"{members.parent} is removed")
 
 
 def inside(group: Path) -> tuple[str, ...]:

@@ -14,6 +14,12 @@ PID_NAMESPACE = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
 PATIENCE = 90
 
 
+def heed_interrupts() -> None:
+    """A shell's background job ignores these, and so would every program that it starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
 @contextmanager
 def running(*command: object, **options: Any) -> Iterator["subprocess.Popen[str]"]:
     """Runs a command in a process group of its own, which is killed on leaving."""
