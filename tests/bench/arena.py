@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +78,8 @@ class Arena(ExitStack):
         try:
             yield process
             for child in children(process.pid) if stop else ():
-                os.kill(child, stop or 0)
+                with suppress(ProcessLookupError):  # perf ends with its target
+                    os.kill(child, stop or 0)
             self.cpu_seconds += finish(process, expected=(0, -signal.SIGINT)).cpu_seconds
         finally:
             ended.set()
