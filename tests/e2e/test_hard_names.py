@@ -110,6 +110,15 @@ def test_no_program_gets_the_name_of_the_one_that_it_becomes(cprof, workload):
     assert stacks.through("in_parent").processes == {"family"}
 
 
+def test_a_thread_keeps_an_id_to_its_very_end_in_a_pid_namespace(record, workload):
+    program = workload("family.c", "-static")
+    script = f"for i in $(seq 500); do {program} 0.0002; done"
+
+    profile = record(*QUICK, "-F", 20000, "--", "sh", "-c", script, under=PID_NAMESPACE)
+
+    assert not [thread["name"] for thread in profile.threads if float(thread["tid"]) < 1]
+
+
 def test_brief_processes_in_containers(cprof, workload):
     inside = (
         f"mount -t tmpfs none box; cp {workload('brief.c', '-static')} box; chroot box /brief 0.03"

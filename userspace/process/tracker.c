@@ -187,22 +187,35 @@ static struct live_process *see_process(struct tracker *tracker, const struct si
     return process;
 }
 
+/* A thread that has just left the kernel's tables has no id in a nested PID namespace. */
+static uint32_t find_departed(struct tracker *tracker, const struct sighting *sighting)
+{
+    for (guint i = tracker->departures->len; i-- > 0;) {
+        const struct departure *gone = &g_array_index(tracker->departures, struct departure, i);
+        const struct live_thread *thread = tracker_find_thread(tracker, gone->tid);
+        if (gone->pid == sighting->pid && thread &&
+            thread->start == (int64_t)sighting->thread_birth)
+            return gone->tid;
+    }
+    return sighting->pid;
+}
+
 struct live_thread *tracker_see(struct tracker *tracker, const struct sighting *sighting)
 {
     struct live_process *process = see_process(tracker, sighting);
-    int64_t start = sighting->tid == sighting->pid
-                        ? process->start
-                        : MAX((int64_t)sighting->thread_birth, process->start);
-    struct live_thread *thread = tracker_find_thread(tracker, sighting->tid);
+    uint32_t tid = sighting->tid ?: find_departed(tracker, sighting);
+    int64_t start = tid == sighting->pid ? process->start
+                                         : MAX((int64_t)sighting->thread_birth, process->start);
+    struct live_thread *thread = tracker_find_thread(tracker, tid);
     if (!thread || thread->process != process || thread->start != start) {
         thread = g_new(struct live_thread, 1);
-        *thread = (struct live_thread){.tid = sighting->tid, process_ref(process), start};
+        *thread = (struct live_thread){.tid = tid, process_ref(process), start};
         /* First seen on its way out: the exit has been reported already. */
         if (process->end && !sighting->image) {
             thread->end = sighting->time;
-            depart(tracker, sighting->pid, sighting->tid, sighting->time);
+            depart(tracker, sighting->pid, tid, sighting->time);
         }
-        g_hash_table_insert(tracker->threads, GUINT_TO_POINTER(sighting->tid), thread);
+        g_hash_table_insert(tracker->threads, GUINT_TO_POINTER(tid), thread);
     }
     thread->renamed |= take_name(thread->name, sighting->thread_name);
     return thread;
