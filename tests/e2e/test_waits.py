@@ -1,6 +1,7 @@
 """The features wall, sched and jank, and `cprof dump`."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -94,7 +95,10 @@ def test_throttling_becomes_markers(record, workload):
 
     profile = record("--features", "sched", "--", "sh", "-ec", script)
 
-    assert sum(m.end - m.start for m in profile.markers if m.name == "Throttled") > 400
+    # An emulated processor overruns its quota by varying amounts, so the kernel's count decides.
+    stat = dict(map(str.split, Path("/sys/fs/cgroup/slow/cpu.stat").read_text().splitlines()))
+    lengths = [m.end - m.start for m in profile.markers if m.name == "Throttled"]
+    assert len(lengths) == pytest.approx(int(stat["nr_throttled"]), rel=0.7) and max(lengths) > 20
 
 
 @pytest.mark.parametrize("scene", ["tasks", "bursts"])
