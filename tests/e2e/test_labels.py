@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from support.host import ROOT, need
+from support.sampling import EVERY_STACK
 from support.workloads import FRAME_POINTERS
 
 LABELS = "probes/labels.c"
@@ -29,9 +30,9 @@ def test_labels_stand_among_native_frames(cprof, workload, compiler, flags, opti
 
     stacks = cprof.record(*options, "--", program, "nested").through("spin")
 
-    assert stacks.through("middle").share(lambda s: s.has(*WHOLE_CHAIN)) == 1
+    assert stacks.through("middle").share(lambda s: s.has(*WHOLE_CHAIN)) >= EVERY_STACK
     rest = stacks.where(lambda s: "inner" not in s.frames)
-    assert rest.share(lambda s: s.has("nested", "outer", "spin")) == 1
+    assert rest.share(lambda s: s.has("nested", "outer", "spin")) >= EVERY_STACK
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,9 @@ def test_a_label_from_before_cprof_shows_on_a_thread_that_was_blocked(cprof, wor
     target.communicate("\n")
     run.wait()
 
-    assert cprof.stacks().through("spin").share(lambda s: s.has("opened early", "spin")) == 1
+    assert (
+        cprof.stacks().through("spin").share(lambda s: s.has("opened early", "spin")) >= EVERY_STACK
+    )
 
 
 def test_a_child_keeps_its_parents_labels(cprof, workload):

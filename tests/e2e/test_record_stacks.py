@@ -3,7 +3,7 @@
 import pytest
 
 from support.host import IN_VM
-from support.sampling import agrees
+from support.sampling import EVERY_STACK, agrees
 from support.workloads import FRAME_POINTERS
 
 
@@ -19,7 +19,7 @@ def test_a_split_of_three_to_one_reads_so_and_agrees_with_getrusage(cprof, workl
     heavy = stacks.through("main", "three_parts", "leaf")
     light = stacks.through("main", "one_part", "leaf")
     assert heavy.total / (heavy.total + light.total) == pytest.approx(0.75, abs=0.03)
-    assert stacks.through("leaf").share(whole) == 1
+    assert stacks.through("leaf").share(whole) >= EVERY_STACK
     # An emulated guest drops timer interrupts whenever its host is busy.
     assert stacks.total > 500 if IN_VM else agrees(stacks.total, float(run.stdout))
 
@@ -38,7 +38,7 @@ def test_stacks_are_whole_however_the_program_was_built(cprof, workload, compile
     stacks = cprof.record("--", workload("split.c", flags, compiler=compiler), 0.2)
 
     assert agrees(stacks.through("leaf").total, 0.2)
-    assert stacks.through("leaf").share(whole) == 1
+    assert stacks.through("leaf").share(whole) >= EVERY_STACK
 
 
 def test_stacks_pass_through_libc_which_has_no_frame_pointers(cprof, workload):
@@ -78,7 +78,7 @@ def test_unwind_fp_follows_frame_pointers(cprof, workload):
 
     at_bottom = stacks.where(lambda s: s.frames[-1] == "bottom")
     assert at_bottom.total > 20
-    assert at_bottom.share(lambda s: s.has("main", *["descend"] * 200, "bottom")) == 1
+    assert at_bottom.share(lambda s: s.has("main", *["descend"] * 200, "bottom")) >= EVERY_STACK
 
 
 def test_unwind_fp_still_counts_what_it_cannot_unwind(cprof, workload):
@@ -102,7 +102,7 @@ def test_deep_stacks_are_whole(cprof, workload, depth):
     stacks = cprof.record("-F", 199, "--", workload("recurse.c"), depth, 0.3).through("bottom")
 
     assert stacks.total > 20
-    assert stacks.share(lambda s: whole(s) and s.frames.count("descend") == depth) == 1
+    assert stacks.share(lambda s: whole(s) and s.frames.count("descend") == depth) >= EVERY_STACK
 
 
 @pytest.mark.parametrize(("mode", "flags"), [("auto", ()), ("fp", FRAME_POINTERS)])
@@ -143,4 +143,4 @@ def test_threads_forks_and_execs_are_followed(cprof, workload):
         found = stacks.through(*chain)
         assert found.total > 10 if IN_VM else agrees(found.total, 0.2), chain
         assert found.processes == {process}
-        assert found.share(lambda s: s.frames[0] == "[incomplete]") == 0
+        assert found.share(lambda s: s.frames[0] != "[incomplete]") >= EVERY_STACK

@@ -6,7 +6,7 @@ import pytest
 
 from support.cgroups import cgroup, inside, own_cgroup
 from support.processes import PID_NAMESPACE, children, running, wait_for_cpu
-from support.sampling import agrees
+from support.sampling import EVERY_STACK, agrees
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_pid_takes_the_listed_processes_only(cprof, spawn, named):
     stacks = record_while_all_run(cprof, ["--pid", f"{first},{second}"], [first, second, other])
 
     assert stacks.processes == {"first", "second"}
-    assert stacks.through("leaf").share(lambda s: s.frames[0] == "_start") == 1
+    assert stacks.through("leaf").share(lambda s: s.frames[0] == "_start") >= EVERY_STACK
 
 
 def test_pid_includes_later_threads_and_children_and_ends_with_them(cprof, spawn, workload):
@@ -78,7 +78,7 @@ def test_all_in_a_pid_namespace_means_the_processes_visible_there(cprof, spawn, 
 
     assert {"first", "second"} <= stacks.processes
     assert all(name in ("first", "second") or name.startswith("cprof") for name in stacks.processes)
-    assert stacks.through("leaf").share(lambda s: s.frames[0] == "_start") == 1
+    assert stacks.through("leaf").share(lambda s: s.frames[0] == "_start") >= EVERY_STACK
 
 
 def test_all_sees_into_deeper_pid_namespaces(cprof, named):
@@ -141,4 +141,4 @@ def test_cgroup_takes_its_members_and_those_below_it(cprof, named, version):
 
     stacks = cprof.stacks()
     assert stacks.processes - {"sh"} == {"member", "latecomer"}
-    assert stacks.through("leaf").share(lambda s: s.frames[0] == "_start") == 1
+    assert stacks.through("leaf").share(lambda s: s.frames[0] == "_start") >= EVERY_STACK

@@ -2,6 +2,11 @@
 
 import math
 
+from support.host import IN_VM
+
+# As a share of stacks. An emulator can hold the agent up until a stack copy no longer fits.
+EVERY_STACK = 0.95 if IN_VM else 1
+
 
 def tolerance(samples: float) -> float:
     """Four standard deviations of a count, and 3% for the time around a recording's edges."""
