@@ -89,7 +89,7 @@ def test_unwind_fp_still_counts_what_it_cannot_unwind(cprof, workload):
 
 
 def test_unwind_leaf_keeps_only_the_running_function(cprof, workload):
-    stacks = cprof.record("--unwind", "leaf", "--", workload("split.c"), 0.3)
+    stacks = cprof.record("--unwind", "leaf", "--features=-lines", "--", workload("split.c"), 0.3)
 
     assert agrees(stacks.total, 0.3)
     assert stacks.share(lambda s: s.user == ("leaf",)) > 0.8
